@@ -1,0 +1,3 @@
+//! The kernel language, compiler and runtime of gridlane.
+
+pub mod lang;

@@ -1,0 +1,242 @@
+//! Pure expressions.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Scalar, Type, Value};
+
+/// A computation with no effect, defined for all operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Expr {
+    /// A constant.
+    Const(Scalar),
+    /// Something that the launch provides.
+    Input(Input),
+    /// The result has the operand's type.
+    Unary(UnaryOp, Value),
+    /// Both operands and the result have one type.
+    Binary(BinaryOp, Value, Value),
+    /// Both operands have one type, and the result is a `bool`.
+    Compare(CompareOp, Value, Value),
+    /// `a * b + c`, rounded once.
+    Fma(Value, Value, Value),
+    /// A function of a float, accurate to the manual's table.
+    Math(MathFn, Value),
+    /// A function of two floats, accurate to the manual's table.
+    Math2(MathFn2, Value, Value),
+    /// The second operand if the first is true, else the third.
+    Select(Value, Value, Value),
+    /// Rust's `as`. A `bool` casts to integers only, and nothing casts to it.
+    Cast(Type, Value),
+    /// The same bits as another type of the same width.
+    Bitcast(Type, Value),
+}
+
+/// Something that the launch provides. All are `u64` unless they say otherwise; axes count from
+/// the slowest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    /// One of the header's parameters, with its type.
+    Param(usize),
+    /// The item's position in the range.
+    GlobalIndex(usize),
+    /// The item's position in its workgroup.
+    LocalIndex(usize),
+    /// The workgroup's position among the groups.
+    GroupIndex(usize),
+    /// The extent of the range, after any rounding to whole groups.
+    RangeShape(usize),
+    /// The extent of a full workgroup.
+    WorkgroupShape(usize),
+    /// The number of workgroups.
+    GroupCount(usize),
+    /// The number of lanes in a full subgroup.
+    SubgroupSize,
+    /// The subgroup's number within its workgroup.
+    SubgroupId,
+    /// The `u32` number of a hardware thread in its group. Only code lowered for a GPU has it.
+    Thread,
+}
+
+impl Input {
+    /// Whether it depends on how the range is cut into workgroups.
+    pub fn observes_group(self) -> bool {
+        !matches!(
+            self,
+            Self::Param(_) | Self::GlobalIndex(_) | Self::RangeShape(_) | Self::SubgroupSize
+        )
+    }
+}
+
+/// An operation on one value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UnaryOp {
+    /// Integers (wrapping) and floats.
+    Neg,
+    /// Integers and `bool`.
+    Not,
+    /// Signed integers (wrapping) and floats.
+    Abs,
+    /// Floats, correctly rounded.
+    Sqrt,
+    /// Floats.
+    Floor,
+    /// Floats.
+    Ceil,
+    /// Floats.
+    Trunc,
+    /// Floats; ties go away from zero.
+    Round,
+    /// Floats; ties go to even.
+    RoundEven,
+    /// Integers.
+    CountOnes,
+    /// Integers; zero gives the width.
+    LeadingZeros,
+    /// Integers; zero gives the width.
+    TrailingZeros,
+    /// Integers.
+    ReverseBits,
+}
+
+/// An operation on two values of one type. Integer arithmetic wraps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryOp {
+    /// Integers and floats.
+    Add,
+    /// Integers and floats.
+    Sub,
+    /// Integers and floats.
+    Mul,
+    /// Integers and floats. An integer divided by zero is 0, and `MIN / -1` is `MIN`; it takes a
+    /// check to make either a fault.
+    Div,
+    /// Integers and floats, with the sign of the dividend. An integer modulo zero is 0.
+    Rem,
+    /// The high half of the full product of two integers.
+    MulHigh,
+    /// Integers and `bool`.
+    And,
+    /// Integers and `bool`.
+    Or,
+    /// Integers and `bool`.
+    Xor,
+    /// Integers; the count is taken modulo the width.
+    Shl,
+    /// As `Shl`; arithmetic for signed integers.
+    Shr,
+    /// Integers and floats. A NaN loses to a number; of two zeros, either may win.
+    Min,
+    /// As `Min`.
+    Max,
+    /// The first float with the sign of the second.
+    CopySign,
+}
+
+impl BinaryOp {
+    /// Whether the operands may be swapped.
+    pub fn commutes(self) -> bool {
+        use BinaryOp::*;
+        matches!(self, Add | Mul | MulHigh | And | Or | Xor | Min | Max)
+    }
+}
+
+/// A comparison of integers, floats or `bool`s. With a NaN, only `Ne` holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CompareOp {
+    /// `==`
+    Eq,
+    /// `!=`
+    Ne,
+    /// `<`
+    Lt,
+    /// `<=`
+    Le,
+}
+
+/// A function of one float.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each is Rust's method of that name")]
+pub enum MathFn {
+    Exp,
+    Exp2,
+    ExpM1,
+    Ln,
+    Log2,
+    Log10,
+    Ln1p,
+    Cbrt,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Sinh,
+    Cosh,
+    Tanh,
+    Asinh,
+    Acosh,
+    Atanh,
+    Erf,
+    Erfc,
+    Gamma,
+}
+
+/// A function of two floats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each is Rust's method of that name")]
+pub enum MathFn2 {
+    Powf,
+    Atan2,
+    Hypot,
+}
+
+impl Expr {
+    /// The values that it reads, in order.
+    pub fn operands(mut self) -> SmallVec<[Value; 3]> {
+        self.operands_mut()
+            .into_iter()
+            .map(|operand| *operand)
+            .collect()
+    }
+
+    /// The values that it reads, in order.
+    pub fn operands_mut(&mut self) -> SmallVec<[&mut Value; 3]> {
+        match self {
+            Self::Const(_) | Self::Input(_) => smallvec![],
+            Self::Unary(_, a) | Self::Math(_, a) | Self::Cast(_, a) | Self::Bitcast(_, a) => {
+                smallvec![a]
+            }
+            Self::Binary(_, a, b) | Self::Compare(_, a, b) | Self::Math2(_, a, b) => {
+                smallvec![a, b]
+            }
+            Self::Fma(a, b, c) | Self::Select(a, b, c) => smallvec![a, b, c],
+        }
+    }
+
+    /// The same expression on other operands.
+    pub fn map(mut self, mut replace: impl FnMut(Value) -> Value) -> Self {
+        for operand in self.operands_mut() {
+            *operand = replace(*operand);
+        }
+        self
+    }
+
+    /// The type of the result.
+    pub fn ty(self, params: &[super::Param], type_of: impl Fn(Value) -> Type) -> Type {
+        match self {
+            Self::Const(scalar) => scalar.ty(),
+            Self::Input(Input::Param(index)) => params[index].ty,
+            Self::Input(Input::Thread) => Type::U32,
+            Self::Input(_) => Type::U64,
+            Self::Compare(..) => Type::Bool,
+            Self::Cast(ty, _) | Self::Bitcast(ty, _) => ty,
+            Self::Unary(_, a)
+            | Self::Binary(_, a, _)
+            | Self::Fma(a, ..)
+            | Self::Math(_, a)
+            | Self::Math2(_, a, _)
+            | Self::Select(_, a, _) => type_of(a),
+        }
+    }
+}

@@ -1,0 +1,348 @@
+//! Instructions and regions.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Expr, Label, Loc, MemoryId, MessageId, Value, Var};
+
+/// A short list of values.
+pub type Values = SmallVec<[Value; 4]>;
+
+/// Instructions that run in order, and where control goes after them.
+#[derive(Clone, Debug, Default)]
+pub struct Region {
+    /// The instructions.
+    pub insts: Vec<Inst>,
+    /// What follows the last one.
+    pub exit: Exit,
+}
+
+/// How a [`Region`] ends.
+#[derive(Clone, Debug, Default)]
+pub struct Exit {
+    /// The enclosing block or loop to break from. With none, the region yields to its own
+    /// instruction.
+    pub target: Option<Label>,
+    /// The values handed over.
+    pub values: Values,
+    /// The user's `break`, `continue` or `return`.
+    pub loc: Loc,
+}
+
+/// An operation and the values that it defines.
+#[derive(Clone, Debug)]
+pub struct Inst {
+    /// What it does.
+    pub op: Op,
+    /// What it defines.
+    pub results: Values,
+    /// The line that it came from.
+    pub loc: Loc,
+}
+
+/// What an [`Inst`] does.
+#[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "each variant describes its fields")]
+pub enum Op {
+    /// Computes its one result.
+    Eval(Expr),
+    /// Reads one value. A load with several results, which only code lowered for a GPU has, reads
+    /// neighbours that are aligned to their total size.
+    Load { memory: MemoryId, index: Value },
+    /// Writes one value, or several as [`Op::Load`] reads them.
+    Store {
+        memory: MemoryId,
+        index: Value,
+        values: Values,
+    },
+    /// A relaxed atomic access to a 32- or 64-bit number in global or shared memory. Its result is
+    /// the old value; a store has none.
+    Atomic {
+        op: AtomicOp,
+        memory: MemoryId,
+        index: Value,
+        operands: Values,
+    },
+    /// Fills shared memory of `len` elements with zeros, between two barriers. `len` must become a
+    /// constant when the kernel is specialised.
+    Allocate { memory: MemoryId, len: Value },
+    /// The items of the workgroup meet, and see each other's earlier writes.
+    Barrier,
+    /// The items of the scope meet and exchange values. It orders no memory access.
+    Collective {
+        scope: Scope,
+        op: Collective,
+        operands: Values,
+    },
+    /// Unless `ok`, reports a fault with this message and makes the item absent.
+    Check {
+        ok: Value,
+        message: MessageId,
+        values: Values,
+    },
+    /// Prints the message, which ends in a newline if it wants one.
+    Print { message: MessageId, values: Values },
+    /// Does nothing. It marks an integer `Add`, `Sub`, `Mul`, `Neg`, `Abs`, `Shl` or `Shr` whose
+    /// overflow would panic in a debug build of Rust, so that the checker can warn of it.
+    Exact(Value),
+    /// Runs one of two regions.
+    If {
+        cond: Value,
+        then: Region,
+        otherwise: Region,
+    },
+    /// Runs a region that can be left early.
+    Block { label: Label, body: Region },
+    /// Runs a region until it breaks. `params` hold `init`, and then what the region last yielded.
+    Loop {
+        label: Label,
+        params: Values,
+        init: Values,
+        body: Region,
+    },
+    /// Reads a variable.
+    Get(Var),
+    /// Writes a variable. The first write declares it, for the rest of its region.
+    Set(Var, Value),
+}
+
+/// An atomic access. It takes one operand unless it says otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    /// Takes no operand.
+    Load,
+    /// Has no result.
+    Store,
+    /// Stores, and gives the old value.
+    Swap,
+    /// Stores the second operand if the old value has the bits of the first.
+    CompareSwap,
+    /// Stores the old value combined with the operand by `Add`, `Sub`, `Min`, `Max`, `And`, `Or`
+    /// or `Xor`.
+    Update(super::BinaryOp),
+}
+
+/// The items that take part in a [`Collective`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scope {
+    /// Those of one subgroup.
+    Subgroup,
+    /// Those of one workgroup.
+    Workgroup,
+}
+
+/// An exchange among the present items of a [`Scope`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Collective {
+    /// Combines the operand over all items.
+    Reduce(Combine),
+    /// Adds the operand over the items up to this one.
+    InclusiveSum,
+    /// Adds the operand over the items before this one.
+    ExclusiveSum,
+    /// The first operand of the item whose number in the scope is the second, a `u64`. If that
+    /// item is absent, a subgroup gives the caller's own value and a workgroup gives zero.
+    Shuffle,
+    /// A `u64` with a bit for each lane whose operand is true. Subgroups only.
+    Ballot,
+}
+
+/// How a reduction combines its values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Combine {
+    /// Integers and floats.
+    Sum,
+    /// Integers and floats.
+    Min,
+    /// Integers and floats.
+    Max,
+    /// `bool`s.
+    Any,
+    /// `bool`s.
+    All,
+}
+
+impl Combine {
+    /// The operation that combines two values.
+    pub fn binary(self) -> super::BinaryOp {
+        match self {
+            Self::Sum => super::BinaryOp::Add,
+            Self::Min => super::BinaryOp::Min,
+            Self::Max => super::BinaryOp::Max,
+            Self::Any => super::BinaryOp::Or,
+            Self::All => super::BinaryOp::And,
+        }
+    }
+
+    /// The value that changes no other when combined with it.
+    pub fn identity(self, ty: super::Type) -> super::Scalar {
+        use super::Scalar;
+        match self {
+            Self::Sum if ty.is_float() => Scalar::float(ty, -0.0),
+            Self::Min | Self::Max if ty.is_float() => Scalar::float(ty, f64::NAN),
+            Self::Sum | Self::Any => Scalar::zero(ty),
+            Self::Min | Self::All => Scalar::int(ty, ty.max_int()),
+            Self::Max => Scalar::int(ty, ty.min_int()),
+        }
+    }
+}
+
+/// Lists the operands of an operation, borrowed as `$iter` borrows them.
+macro_rules! list_operands {
+    ($op:expr, $iter:ident, $of_expr:expr) => {{
+        let (first, rest) = match $op {
+            Op::Eval(expr) => return $of_expr(expr),
+            Op::Barrier | Op::Block { .. } | Op::Get(_) => (None, None),
+            Op::Load { index: first, .. }
+            | Op::Allocate { len: first, .. }
+            | Op::If { cond: first, .. }
+            | Op::Exact(first)
+            | Op::Set(_, first) => (Some(first), None),
+            Op::Collective { operands: rest, .. }
+            | Op::Print { values: rest, .. }
+            | Op::Loop { init: rest, .. } => (None, Some(rest)),
+            Op::Store {
+                index: first,
+                values: rest,
+                ..
+            }
+            | Op::Atomic {
+                index: first,
+                operands: rest,
+                ..
+            }
+            | Op::Check {
+                ok: first,
+                values: rest,
+                ..
+            } => (Some(first), Some(rest)),
+        };
+        first
+            .into_iter()
+            .chain(rest.into_iter().flat_map(|rest| rest.$iter()))
+    }};
+}
+
+impl Op {
+    /// The values that it reads, not counting those that its regions read.
+    pub fn operands(&self) -> Values {
+        list_operands!(self, iter, |expr: &Expr| expr
+            .operands()
+            .into_iter()
+            .collect())
+        .copied()
+        .collect()
+    }
+
+    /// The values that it reads, not counting those that its regions read.
+    pub fn operands_mut(&mut self) -> SmallVec<[&mut Value; 3]> {
+        list_operands!(self, iter_mut, Expr::operands_mut).collect()
+    }
+
+    /// Its regions.
+    pub fn regions(&self) -> SmallVec<[&Region; 2]> {
+        match self {
+            Self::If {
+                then, otherwise, ..
+            } => smallvec![then, otherwise],
+            Self::Block { body, .. } | Self::Loop { body, .. } => smallvec![body],
+            _ => smallvec![],
+        }
+    }
+
+    /// Its regions.
+    pub fn regions_mut(&mut self) -> SmallVec<[&mut Region; 2]> {
+        match self {
+            Self::If {
+                then, otherwise, ..
+            } => smallvec![then, otherwise],
+            Self::Block { body, .. } | Self::Loop { body, .. } => smallvec![body],
+            _ => smallvec![],
+        }
+    }
+
+    /// The label of a block or a loop.
+    pub fn label(&self) -> Option<Label> {
+        match self {
+            Self::Block { label, .. } | Self::Loop { label, .. } => Some(*label),
+            _ => None,
+        }
+    }
+
+    /// The memory that it accesses, and the index.
+    pub fn access(&self) -> Option<(MemoryId, Value)> {
+        match *self {
+            Self::Load { memory, index }
+            | Self::Store { memory, index, .. }
+            | Self::Atomic { memory, index, .. } => Some((memory, index)),
+            _ => None,
+        }
+    }
+
+    /// The items that must all reach it, if it makes items meet.
+    pub fn meeting(&self) -> Option<Scope> {
+        match self {
+            Self::Barrier | Self::Allocate { .. } => Some(Scope::Workgroup),
+            Self::Collective { scope, .. } => Some(*scope),
+            _ => None,
+        }
+    }
+
+    /// Whether it makes items meet.
+    pub fn synchronizes(&self) -> bool {
+        self.meeting().is_some()
+    }
+}
+
+impl Inst {
+    /// The result of an instruction that has one.
+    pub fn result(&self) -> Value {
+        self.results[0]
+    }
+
+    /// Whether the test holds for this instruction, or for any nested in it.
+    pub fn any(&self, test: &impl Fn(&Inst) -> bool) -> bool {
+        test(self) || self.op.regions().iter().any(|region| region.any(test))
+    }
+
+    /// Whether a region nested in this instruction breaks to a label that passes the test.
+    pub fn breaks_to(&self, test: &impl Fn(Label) -> bool) -> bool {
+        self.op
+            .regions()
+            .iter()
+            .any(|region| region.breaks_to(test))
+    }
+}
+
+impl Region {
+    /// Visits each instruction, before those nested in it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Inst)) {
+        for inst in &self.insts {
+            visit(inst);
+            for region in inst.op.regions() {
+                region.walk(visit);
+            }
+        }
+    }
+
+    /// Whether the test holds for any instruction, however deeply nested.
+    pub fn any(&self, test: &impl Fn(&Inst) -> bool) -> bool {
+        self.insts.iter().any(|inst| inst.any(test))
+    }
+
+    /// Whether this region, or one nested in it, breaks to a label that passes the test.
+    pub fn breaks_to(&self, test: &impl Fn(Label) -> bool) -> bool {
+        self.exit.target.is_some_and(test) || self.insts.iter().any(|inst| inst.breaks_to(test))
+    }
+
+    /// Whether it ends by yielding.
+    pub fn yields(&self) -> bool {
+        self.exit.target.is_none()
+    }
+
+    /// How many instructions it holds, nested ones included.
+    pub fn size(&self) -> usize {
+        let mut size = 0;
+        self.walk(&mut |_| size += 1);
+        size
+    }
+}

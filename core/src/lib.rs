@@ -6,3 +6,21 @@ pub mod ir;
 pub mod lang;
 
 pub use error::{Error, Fault, Result};
+#[doc(hidden)]
+pub mod analysis;
+pub mod backend;
+mod compile;
+#[doc(hidden)]
+pub mod interpret;
+#[doc(hidden)]
+pub mod passes;
+#[doc(hidden)]
+pub mod runtime;
+#[doc(hidden)]
+pub mod shape;
+
+pub use backend::{Device, DeviceInfo, DeviceKind, Feature, Limits};
+pub use runtime::{
+    AnyDevice, Arg, ArgMut, Array, Event, Launch, Place, Priority, Queue, Ranges, Window, WindowMut,
+};
+pub use shape::Shape;

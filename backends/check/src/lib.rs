@@ -1,1 +1,166 @@
-//! The checking back end of gridlane.
+//! The checking back end of gridlane: the reference interpreter, watching for races.
+
+mod checker;
+mod shadow;
+
+use std::fmt;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use gridlane_core::backend::{Dispatch, Handle, Kernel, Strategy, Transfer, host};
+use gridlane_core::{AnyDevice, Device, DeviceInfo, DeviceKind, Error, Result, interpret};
+
+use checker::Checker;
+
+/// Runs any kernel, unoptimised, and finds what other devices would let pass.
+///
+/// A race is returned by `launch` as [`Error::Race`]. Integer overflow, and a partial workgroup's
+/// read of shared memory that nothing wrote, each give one warning for each line on standard error.
+#[derive(Clone)]
+pub struct CheckDevice(Arc<Inner>);
+
+struct Inner {
+    info: DeviceInfo,
+    warnings: Mutex<Vec<Warning>>,
+}
+
+/// Something that a kernel did which is defined, but seldom meant.
+struct Warning {
+    /// What and where. It is given once.
+    subject: String,
+    /// Which item did it first.
+    detail: String,
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.subject, self.detail)
+    }
+}
+
+fn info(id: &str, subgroup_size: usize) -> DeviceInfo {
+    let mut info = DeviceInfo::new(id, "checking interpreter", DeviceKind::Interpreter);
+    info.target = "interpreter".to_owned();
+    info.subgroup_size = subgroup_size;
+    // The most that any GPU has, so that whatever runs elsewhere can be checked.
+    info.limits.shared_bytes = 256 << 10;
+    info.limits.memory_bytes = host::memory_bytes().unwrap_or(info.limits.memory_bytes);
+    info
+}
+
+impl CheckDevice {
+    /// The device `check`, whose subgroups have 32 lanes.
+    pub fn new() -> Self {
+        static DEVICE: LazyLock<CheckDevice> =
+            LazyLock::new(|| CheckDevice::with_info(info("check", 32)));
+        DEVICE.clone()
+    }
+
+    /// The device `check` or `check:64`, whose subgroups have 32 or 64 lanes.
+    pub fn with_subgroup_size(lanes: usize) -> Result<Self> {
+        static WIDE: LazyLock<CheckDevice> =
+            LazyLock::new(|| CheckDevice::with_info(info("check:64", 64)));
+        match lanes {
+            32 => Ok(Self::new()),
+            64 => Ok(WIDE.clone()),
+            _ => Err(Error::unavailable(
+                format!("check:{lanes}"),
+                "its subgroups have 32 or 64 lanes",
+            )),
+        }
+    }
+
+    /// A device that interprets kernels as the compiler leaves them for another kind of device, to
+    /// test the compiler. `adjust` may change its limits.
+    #[doc(hidden)]
+    pub fn playing(id: &str, strategy: Strategy, adjust: impl FnOnce(&mut DeviceInfo)) -> Self {
+        let mut info = info(id, 32);
+        info.strategy = strategy;
+        adjust(&mut info);
+        Self::with_info(info)
+    }
+
+    fn with_info(info: DeviceInfo) -> Self {
+        Self(Arc::new(Inner {
+            info,
+            warnings: Mutex::default(),
+        }))
+    }
+
+    /// The warnings that it has given in this process.
+    pub fn warnings(&self) -> Vec<String> {
+        self.0
+            .warnings
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+            .map(Warning::to_string)
+            .collect()
+    }
+
+    fn warn(&self, warning: Warning) {
+        let mut given = self
+            .0
+            .warnings
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if given
+            .iter()
+            .all(|earlier| earlier.subject != warning.subject)
+        {
+            gridlane_core::backend::warn(&warning);
+            given.push(warning);
+        }
+    }
+}
+
+impl Default for CheckDevice {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for CheckDevice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("CheckDevice").field(&self.0.info.id).finish()
+    }
+}
+
+// SAFETY: the host's helpers and the reference interpreter do all the work, before returning.
+unsafe impl Device for CheckDevice {
+    fn info(&self) -> &DeviceInfo {
+        &self.0.info
+    }
+
+    fn to_any(&self) -> AnyDevice {
+        AnyDevice::new(self.clone())
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Option<Handle>> {
+        Ok(host::allocate(bytes))
+    }
+
+    unsafe fn transfer(&self, _stream: &Handle, transfer: Transfer<'_>) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { host::transfer(transfer) }
+    }
+
+    fn compile(&self, _kernel: &Kernel) -> Result<Handle> {
+        Ok(Handle::new(()))
+    }
+
+    unsafe fn launch(
+        &self,
+        _stream: &Handle,
+        _program: &Handle,
+        dispatch: &Dispatch<'_>,
+    ) -> Result<()> {
+        let mut checker = Checker::new(dispatch);
+        // SAFETY: the caller's promise.
+        let outcome = unsafe { interpret::run(&host::Frame::new(dispatch)?, &mut checker) };
+        checker
+            .warnings
+            .into_iter()
+            .for_each(|warning| self.warn(warning));
+        outcome
+    }
+}

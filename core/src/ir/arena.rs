@@ -98,6 +98,57 @@ impl<H: Handle, T> IndexMut<H> for Arena<H, T> {
     }
 }
 
+/// A set of handles.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HandleSet<H> {
+    /// Never ends in 0, so that equal sets have equal words.
+    words: Vec<u64>,
+    handle: PhantomData<H>,
+}
+
+impl<H> Default for HandleSet<H> {
+    fn default() -> Self {
+        Self {
+            words: Vec::new(),
+            handle: PhantomData,
+        }
+    }
+}
+
+impl<H: Handle> HandleSet<H> {
+    /// Adds a handle, and says whether it is new.
+    pub fn insert(&mut self, handle: H) -> bool {
+        let (new, word) = (!self.contains(handle), handle.index() / 64);
+        if self.words.len() <= word {
+            self.words.resize(word + 1, 0);
+        }
+        self.words[word] |= 1 << (handle.index() % 64);
+        new
+    }
+
+    /// Whether it holds the handle.
+    pub fn contains(&self, handle: H) -> bool {
+        self.words
+            .get(handle.index() / 64)
+            .is_some_and(|word| word >> (handle.index() % 64) & 1 == 1)
+    }
+
+    /// Whether it holds none.
+    pub fn is_empty(&self) -> bool {
+        self.words.is_empty()
+    }
+}
+
+impl<H: Handle> FromIterator<H> for HandleSet<H> {
+    fn from_iter<I: IntoIterator<Item = H>>(handles: I) -> Self {
+        let mut set = Self::default();
+        for handle in handles {
+            set.insert(handle);
+        }
+        set
+    }
+}
+
 /// A dense map from handles, for what a pass knows about some of them.
 #[derive(Clone, Debug)]
 pub struct HandleMap<H, T> {

@@ -53,8 +53,6 @@ pub enum Input {
     SubgroupSize,
     /// The subgroup's number within its workgroup.
     SubgroupId,
-    /// The `u32` number of a hardware thread in its group. Only code lowered for a GPU has it.
-    Thread,
 }
 
 impl Input {
@@ -227,7 +225,6 @@ impl Expr {
         match self {
             Self::Const(scalar) => scalar.ty(),
             Self::Input(Input::Param(index)) => params[index].ty,
-            Self::Input(Input::Thread) => Type::U32,
             Self::Input(_) => Type::U64,
             Self::Compare(..) => Type::Bool,
             Self::Cast(ty, _) | Self::Bitcast(ty, _) => ty,

@@ -233,7 +233,7 @@ impl Op {
         .collect()
     }
 
-    /// The values that it reads, not counting those that its regions read.
+    /// The values that it reads, as [`Self::operands`] lists them. An access's index is the first.
     pub fn operands_mut(&mut self) -> SmallVec<[&mut Value; 3]> {
         list_operands!(self, iter_mut, Expr::operands_mut).collect()
     }
@@ -299,9 +299,36 @@ impl Inst {
         self.results[0]
     }
 
+    /// The values that a load, a store or an atomic moves, which tell its type and its width.
+    pub fn accessed(&self) -> &[Value] {
+        match &self.op {
+            Op::Store { values, .. }
+            | Op::Atomic {
+                op: AtomicOp::Store,
+                operands: values,
+                ..
+            } => values,
+            _ => &self.results,
+        }
+    }
+
     /// Whether the test holds for this instruction, or for any nested in it.
     pub fn any(&self, test: &impl Fn(&Inst) -> bool) -> bool {
         test(self) || self.op.regions().iter().any(|region| region.any(test))
+    }
+
+    /// The labels outside this instruction that it may break to.
+    pub fn escapes(&self) -> SmallVec<[Label; 2]> {
+        let mut labels = SmallVec::new();
+        for region in self.op.regions() {
+            let inner = region.insts.iter().flat_map(Inst::escapes);
+            for label in inner.chain(region.exit.target) {
+                if Some(label) != self.op.label() && !labels.contains(&label) {
+                    labels.push(label);
+                }
+            }
+        }
+        labels
     }
 
     /// Whether a region nested in this instruction breaks to a label that passes the test.

@@ -69,7 +69,7 @@ mod text;
 mod types;
 mod validate;
 
-pub use arena::{Arena, Handle, HandleMap};
+pub use arena::{Arena, Handle, HandleMap, HandleSet};
 pub use builder::{Builder, ViewParam};
 pub use expr::{BinaryOp, CompareOp, Expr, Input, MathFn, MathFn2, UnaryOp};
 pub use inst::{AtomicOp, Collective, Combine, Exit, Inst, Op, Region, Scope, Values};
@@ -143,6 +143,17 @@ pub struct Header {
 }
 
 impl Header {
+    /// The shared memory of one workgroup, with each array padded to 16 bytes.
+    pub fn shared_bytes(&self) -> u128 {
+        let shared = self
+            .memories
+            .iter()
+            .filter(|(_, memory)| memory.space == Space::Shared);
+        shared
+            .map(|(_, memory)| u128::from(memory.bytes()).next_multiple_of(16))
+            .sum()
+    }
+
     /// The global memories, in the order of the launch's buffers.
     pub fn buffers(&self) -> impl Iterator<Item = (MemoryId, &Memory)> {
         self.memories

@@ -1,0 +1,79 @@
+//! Which values flow into which.
+
+use crate::ir::*;
+
+/// For each value, the values that it is computed from.
+pub struct Sources {
+    edges: HandleMap<Value, Values>,
+}
+
+impl Sources {
+    /// Links each result or parameter of a construct to what is handed to it, and each other
+    /// result to the operands of its instruction, if `follow` says so.
+    pub fn new(kernel: &Kernel, follow: impl Fn(&Inst) -> bool) -> Self {
+        let mut sources = Self {
+            edges: HandleMap::new(),
+        };
+        let mut results_of = HandleMap::<Label, &Values>::new();
+        kernel.body.walk(&mut |inst| {
+            if let Some(label) = inst.op.label() {
+                results_of.insert(label, &inst.results);
+            }
+            let mut yields_to = &inst.results;
+            if let Op::Loop { params, init, .. } = &inst.op {
+                sources.link(init, params);
+                yields_to = params;
+            }
+            let regions = inst.op.regions();
+            for Region { exit, .. } in &regions {
+                sources.link(
+                    &exit.values,
+                    exit.target.map_or(yields_to, |label| results_of[label]),
+                );
+            }
+            if regions.is_empty() && follow(inst) {
+                for &result in &inst.results {
+                    sources.edges.insert(result, inst.op.operands());
+                }
+            }
+        });
+        sources
+    }
+
+    fn link(&mut self, from: &[Value], to: &[Value]) {
+        for (&from, &to) in from.iter().zip(to) {
+            match self.edges.get_mut(to) {
+                Some(sources) => sources.push(from),
+                None => _ = self.edges.insert(to, Values::from_slice(&[from])),
+            }
+        }
+    }
+
+    /// The roots, and all that flows into them.
+    pub fn closure(&self, roots: impl IntoIterator<Item = Value>) -> HandleSet<Value> {
+        let mut reached = HandleSet::default();
+        self.extend(&mut reached, roots);
+        reached
+    }
+
+    /// Adds more roots to a closure.
+    pub fn extend(&self, reached: &mut HandleSet<Value>, roots: impl IntoIterator<Item = Value>) {
+        let mut pending: Vec<Value> = roots.into_iter().collect();
+        while let Some(value) = pending.pop() {
+            if reached.insert(value) {
+                pending.extend(self.edges.get(value).into_iter().flatten());
+            }
+        }
+    }
+}
+
+/// For each of the kernel's parameters, whether a read of it is among `values`.
+pub fn params_among(kernel: &Kernel, values: &HandleSet<Value>) -> Vec<bool> {
+    let mut among = vec![false; kernel.header.params.len()];
+    kernel.body.walk(&mut |inst| {
+        if let Op::Eval(Expr::Input(Input::Param(index))) = inst.op {
+            among[index] |= values.contains(inst.result());
+        }
+    });
+    among
+}

@@ -1,0 +1,6 @@
+//! What can be known of a kernel without running it.
+
+pub mod dependence;
+pub mod interval;
+pub mod ranges;
+pub mod uniformity;

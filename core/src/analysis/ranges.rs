@@ -1,0 +1,387 @@
+//! Bounds every integer of a kernel for one launch, to prove its checks.
+//!
+//! The host knows the range, the shapes and the scalar arguments, so it runs the kernel once on
+//! [`Interval`]s. A branch narrows the operands of its condition; a loop is widened until it
+//! settles and then narrowed once, which recovers the bound that its exit test gives.
+//!
+//! A check narrows nothing. On a GPU an item that has failed one may have to carry on to the next
+//! barrier, and no proof may rest on its having stopped.
+
+use smallvec::SmallVec;
+
+use super::interval::Interval;
+use crate::ir::*;
+
+/// What holds throughout a launch. Variants of a kernel are keyed by it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Facts {
+    /// The conditions of the checks that might fail.
+    pub doubtful: HandleSet<Value>,
+    /// The `u64` values that might not fit in a `u32`.
+    pub wide: HandleSet<Value>,
+    /// The guards that always hold.
+    pub always: HandleSet<Value>,
+    /// The guards that never hold.
+    pub never: HandleSet<Value>,
+}
+
+/// Finds the facts of a launch, given its inputs. Only `guards` are considered as guards.
+pub fn analyse(
+    kernel: &Kernel,
+    definitions: &HandleMap<Value, Expr>,
+    guards: &[Value],
+    input: &dyn Fn(Input) -> Option<Interval>,
+) -> Facts {
+    let mut analysis = Analysis {
+        kernel,
+        definitions,
+        input,
+        current: kernel
+            .values
+            .iter()
+            .map(|(_, &ty)| Interval::full(ty))
+            .collect(),
+        defined: HandleMap::new(),
+        undo: Vec::new(),
+        implied: HandleMap::new(),
+        arrivals: HandleMap::new(),
+        doubts: Vec::new(),
+        fuel: FUEL + 8 * kernel.values.len(),
+    };
+    analysis.region(&kernel.body);
+    let Analysis {
+        defined, doubts, ..
+    } = analysis;
+    let is_wide = |value| {
+        defined
+            .get(value)
+            .is_some_and(|range| !range.fits(Type::U32))
+    };
+    let decided = |truth| {
+        let is_decided = |guard: &Value| defined.get(*guard) == Some(&Interval::exactly(truth));
+        guards.iter().copied().filter(is_decided).collect()
+    };
+    Facts {
+        doubtful: doubts.into_iter().collect(),
+        wide: kernel
+            .values
+            .iter()
+            .filter(|&(v, &ty)| ty == Type::U64 && is_wide(v))
+            .map(|(v, _)| v)
+            .collect(),
+        always: decided(1),
+        never: decided(0),
+    }
+}
+
+/// Instructions to visit before loops are given up on, since each level of nesting multiplies them.
+const FUEL: usize = 50_000;
+/// How far to look behind a value for operands that a branch has narrowed since.
+const LOOK_BACK: usize = 4;
+
+type Intervals = SmallVec<[Interval; 4]>;
+
+/// A proof that the code at hand cannot be reached.
+struct Unreachable;
+
+struct Analysis<'a> {
+    kernel: &'a Kernel,
+    definitions: &'a HandleMap<Value, Expr>,
+    input: &'a dyn Fn(Input) -> Option<Interval>,
+    /// Each value's range here, under the enclosing branches.
+    current: Vec<Interval>,
+    /// Each reachable value's range where it is defined.
+    defined: HandleMap<Value, Interval>,
+    /// What `current` held before each narrowing.
+    undo: Vec<(Value, Interval)>,
+    /// The `if` results that are `&&` or `||` with an effect on the right.
+    implied: HandleMap<Value, ShortCircuit>,
+    /// The hull of what has been handed to each label.
+    arrivals: HandleMap<Label, Intervals>,
+    doubts: Vec<Value>,
+    fuel: usize,
+}
+
+/// If the result is `when`, then `cond` was `taken` and `rest` is `when` too.
+#[derive(Clone, Copy)]
+struct ShortCircuit {
+    when: bool,
+    cond: Value,
+    taken: bool,
+    rest: Value,
+}
+
+fn hull(a: Option<Intervals>, b: Option<Intervals>) -> Option<Intervals> {
+    match (a, b) {
+        (Some(a), Some(b)) => Some(a.iter().zip(b).map(|(a, b)| a.hull(b)).collect()),
+        (a, b) => a.or(b),
+    }
+}
+
+/// Following the control flow.
+impl Analysis<'_> {
+    fn define(&mut self, values: &[Value], ranges: &[Interval]) {
+        for (&value, &range) in values.iter().zip(ranges) {
+            self.current[value.index()] = range;
+            self.defined.insert(value, range);
+        }
+    }
+
+    fn anything(&self, values: &[Value]) -> Intervals {
+        values
+            .iter()
+            .map(|&value| Interval::full(self.kernel.ty(value)))
+            .collect()
+    }
+
+    /// Runs `body`, and forgets what it narrowed.
+    fn scoped<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        let mark = self.undo.len();
+        let result = body(self);
+        for (value, range) in self.undo.drain(mark..).rev() {
+            self.current[value.index()] = range;
+        }
+        result
+    }
+
+    /// Gives what the region yields, if it can.
+    fn region(&mut self, region: &Region) -> Option<Intervals> {
+        for inst in &region.insts {
+            self.fuel = self.fuel.saturating_sub(1);
+            let results = self.inst(inst)?;
+            self.define(&inst.results, &results);
+        }
+        let values = Some(
+            region
+                .exit
+                .values
+                .iter()
+                .map(|&value| self.fresh(value, 1))
+                .collect(),
+        );
+        let Some(label) = region.exit.target else {
+            return values;
+        };
+        let arrivals = hull(self.arrivals.remove(label), values)?;
+        self.arrivals.insert(label, arrivals);
+        None
+    }
+
+    /// Gives the instruction's results, if control can pass it.
+    fn inst(&mut self, inst: &Inst) -> Option<Intervals> {
+        match &inst.op {
+            Op::Eval(expr) => Some(Intervals::from_slice(
+                &[self.evaluate(inst.result(), *expr)],
+            )),
+            Op::Check { ok, .. } => {
+                if self.scoped(|this| this.assume(*ok, false).is_ok()) {
+                    self.doubts.push(*ok);
+                }
+                Some(Intervals::new())
+            }
+            Op::If {
+                cond,
+                then,
+                otherwise,
+            } => self.branch(inst, *cond, then, otherwise),
+            Op::Block { label, body } => {
+                let yielded = self.scoped(|this| this.region(body));
+                hull(yielded, self.arrivals.remove(*label))
+            }
+            Op::Loop {
+                label,
+                params,
+                init,
+                body,
+            } => {
+                self.repeat(params, init, body, *label);
+                self.arrivals.remove(*label)
+            }
+            _ => Some(self.anything(&inst.results)),
+        }
+    }
+
+    fn branch(
+        &mut self,
+        inst: &Inst,
+        cond: Value,
+        then: &Region,
+        otherwise: &Region,
+    ) -> Option<Intervals> {
+        for (taken, open, shut) in [(true, then, otherwise), (false, otherwise, then)] {
+            let handed = open.exit.values.iter().zip(&shut.exit.values);
+            for (&result, (&rest, &other)) in inst.results.iter().zip(handed) {
+                if let Some(Expr::Const(constant)) = self.definitions.get(other)
+                    && constant.ty() == Type::Bool
+                    && open.yields()
+                    && shut.yields()
+                {
+                    let when = constant.bits() == 0;
+                    self.implied.insert(
+                        result,
+                        ShortCircuit {
+                            when,
+                            cond,
+                            taken,
+                            rest,
+                        },
+                    );
+                }
+            }
+        }
+        let [if_true, if_false] = [(true, then), (false, otherwise)].map(|(truth, region)| {
+            self.scoped(|this| {
+                this.assume(cond, truth)
+                    .ok()
+                    .and_then(|()| this.region(region))
+            })
+        });
+        if if_true.is_some() != if_false.is_some() {
+            self.assume(cond, if_true.is_some()).ok()?;
+        }
+        hull(if_true, if_false)
+    }
+
+    fn repeat(&mut self, params: &[Value], init: &[Value], body: &Region, label: Label) {
+        let start: Intervals = init.iter().map(|&value| self.fresh(value, 1)).collect();
+        let doubts = self.doubts.len();
+        // Each pass replaces what the one before found. Arrivals at outer labels only pile up.
+        let pass = |this: &mut Self, state: &Intervals| {
+            this.doubts.truncate(doubts);
+            this.arrivals.remove(label);
+            this.define(params, state);
+            let next = this.scoped(|this| this.region(body));
+            hull(Some(start.clone()), next).unwrap_or_default()
+        };
+        let mut state = start.clone();
+        while self.fuel > 0 {
+            let next = pass(self, &state);
+            let widen = |i: usize| state[i].widen(next[i], self.kernel.ty(params[i]));
+            let widened: Intervals = (0..params.len()).map(widen).collect();
+            if widened == state {
+                if next != state {
+                    pass(self, &next);
+                }
+                return;
+            }
+            state = widened;
+        }
+        pass(self, &self.anything(params));
+    }
+}
+
+/// Computing and narrowing ranges.
+impl Analysis<'_> {
+    fn evaluate(&mut self, value: Value, expr: Expr) -> Interval {
+        if let Expr::Select(cond, a, b) = expr
+            && self.kernel.ty(value).is_int()
+        {
+            let [a, b] = [(true, a), (false, b)].map(|(truth, arm)| {
+                self.scoped(|this| {
+                    this.assume(cond, truth)
+                        .ok()
+                        .map(|()| this.fresh(arm, LOOK_BACK))
+                })
+            });
+            if let Some(first) = a.or(b) {
+                return first.hull(b.unwrap_or(first));
+            }
+        }
+        self.transfer(value, expr, 0)
+    }
+
+    /// The value's range, worked out again from its operands to this depth.
+    fn fresh(&self, value: Value, depth: usize) -> Interval {
+        let known = self.current[value.index()];
+        match self.definitions.get(value) {
+            Some(&expr) if depth > 0 && known.single().is_none() => {
+                let again = self.transfer(value, expr, depth - 1);
+                known.within(again.lo, again.hi).unwrap_or(known)
+            }
+            _ => known,
+        }
+    }
+
+    fn transfer(&self, value: Value, expr: Expr, depth: usize) -> Interval {
+        let ty = self.kernel.ty(value);
+        let is_whole = |value| self.is_whole(value);
+        let range = |operand| self.fresh(operand, depth);
+        match expr {
+            _ if !is_whole(value) => Interval::full(ty),
+            Expr::Const(scalar) => Interval::exactly(scalar.as_int()),
+            Expr::Input(input) => (self.input)(input).unwrap_or(Interval::full(ty)),
+            Expr::Unary(op, a) => Interval::unary(op, ty, range(a)),
+            Expr::Binary(op, a, b) => Interval::binary(op, ty, range(a), range(b)),
+            Expr::Compare(op, a, b) if is_whole(a) => Interval::compare(op, range(a), range(b)),
+            Expr::Select(_, a, b) => range(a).hull(range(b)),
+            Expr::Cast(_, a) | Expr::Bitcast(_, a) if is_whole(a) => range(a).wrap(ty),
+            _ => Interval::full(ty),
+        }
+    }
+
+    fn is_whole(&self, value: Value) -> bool {
+        let ty = self.kernel.ty(value);
+        ty.is_int() || ty == Type::Bool
+    }
+
+    fn assume(&mut self, cond: Value, truth: bool) -> Result<(), Unreachable> {
+        self.narrow(cond, Interval::exactly(truth.into()), 8 * LOOK_BACK)
+    }
+
+    /// Learns that the value is within `bounds`, and what that says of its operands.
+    fn narrow(&mut self, value: Value, bounds: Interval, depth: usize) -> Result<(), Unreachable> {
+        let old = self.current[value.index()];
+        let new = old.within(bounds.lo, bounds.hi).ok_or(Unreachable)?;
+        if new == old || depth == 0 {
+            return Ok(());
+        }
+        self.undo.push((value, old));
+        self.current[value.index()] = new;
+        let (ty, depth, truth) = (self.kernel.ty(value), depth - 1, new.lo == 1);
+        if let Some(&ShortCircuit {
+            when,
+            cond,
+            taken,
+            rest,
+        }) = self.implied.get(value)
+            && when == truth
+        {
+            self.narrow(cond, Interval::exactly(taken.into()), depth)?;
+            return self.narrow(rest, new, depth);
+        }
+        match self.definitions.get(value).copied() {
+            Some(Expr::Unary(UnaryOp::Not, a)) => {
+                self.narrow(a, Interval::unary(UnaryOp::Not, ty, new), depth)
+            }
+            Some(Expr::Binary(op @ (BinaryOp::And | BinaryOp::Or), a, b))
+                if ty == Type::Bool && truth == (op == BinaryOp::And) =>
+            {
+                self.narrow(a, new, depth)?;
+                self.narrow(b, new, depth)
+            }
+            Some(Expr::Compare(op, a, b)) if self.is_whole(a) => {
+                let (x, y) = (self.fresh(a, LOOK_BACK), self.fresh(b, LOOK_BACK));
+                let (x, y) = Interval::satisfying(op, truth, x, y).ok_or(Unreachable)?;
+                self.narrow(a, x, depth.min(LOOK_BACK))?;
+                self.narrow(b, y, depth.min(LOOK_BACK))
+            }
+            // Arithmetic that wraps is undone by arithmetic that wraps.
+            Some(Expr::Binary(BinaryOp::Add, a, b)) => {
+                let less = |this: &Self, other: Value| {
+                    Interval::binary(BinaryOp::Sub, ty, new, this.current[other.index()])
+                };
+                self.narrow(a, less(self, b), depth)?;
+                self.narrow(b, less(self, a), depth)
+            }
+            Some(Expr::Binary(BinaryOp::Sub, a, b)) => self.narrow(
+                a,
+                Interval::binary(BinaryOp::Add, ty, new, self.current[b.index()]),
+                depth,
+            ),
+            Some(Expr::Cast(_, a)) if self.is_whole(a) && self.current[a.index()].fits(ty) => {
+                self.narrow(a, new, depth)
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! The work that a stream is handed.
+
+use super::{Handle, Kernel};
+use crate::ir::{Header, Input};
+
+/// A place in a buffer.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Binding<'a> {
+    /// What [`Device::allocate`](super::Device::allocate) gave.
+    pub buffer: &'a Handle,
+    /// The distance from its start, in bytes.
+    pub offset: usize,
+}
+
+/// A movement of bytes. None is empty.
+#[derive(Debug)]
+#[allow(missing_docs, reason = "the fields' names say it all")]
+pub enum Transfer<'a> {
+    /// From the host to the device.
+    Upload { to: Binding<'a>, from: &'a [u8] },
+    /// From the device to the host.
+    Download { to: &'a mut [u8], from: Binding<'a> },
+    /// Within the device.
+    Copy {
+        to: Binding<'a>,
+        from: Binding<'a>,
+        bytes: usize,
+    },
+    /// Zeros.
+    Zero { to: Binding<'a>, bytes: usize },
+}
+
+/// One native launch. Its kernel's source takes a pointer for each buffer, and then the words as
+/// one struct.
+#[derive(Clone, Copy, Debug)]
+pub struct Dispatch<'a> {
+    pub(crate) kernel: &'a Kernel,
+    pub(crate) buffers: &'a [Binding<'a>],
+    pub(crate) words: &'a [u64],
+    pub(crate) grid: [u32; 3],
+}
+
+impl<'a> Dispatch<'a> {
+    /// The kernel to run.
+    pub fn kernel(&self) -> &'a Kernel {
+        self.kernel
+    }
+
+    /// The kernel's arrays, and after them any logs that it writes faults and prints to.
+    pub fn buffers(&self) -> &'a [Binding<'a>] {
+        self.buffers
+    }
+
+    /// Its other arguments.
+    pub fn words(&self) -> &'a [u64] {
+        self.words
+    }
+
+    /// For a GPU, the number of groups along x, y and z. Each has [`Kernel::threads`] threads.
+    pub fn grid(&self) -> [u32; 3] {
+        self.grid
+    }
+
+    /// The extents of the range. None is 0.
+    pub fn range(&self) -> &'a [u64] {
+        let layout = self.kernel.layout();
+        &self.words[layout.range()..layout.group_counts()]
+    }
+
+    /// The number of workgroups along each axis of the range.
+    pub fn group_counts(&self) -> &'a [u64] {
+        let layout = self.kernel.layout();
+        &self.words[layout.group_counts()..layout.grid_origin()]
+    }
+}
+
+/// Where things are among a launch's words. The kernel's own parameters come first.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct WordLayout {
+    params: usize,
+    rank: usize,
+}
+
+impl WordLayout {
+    pub fn of(header: &Header) -> Self {
+        Self {
+            params: header.params.len(),
+            rank: header.rank,
+        }
+    }
+
+    pub fn range(self) -> usize {
+        self.params
+    }
+
+    pub fn group_counts(self) -> usize {
+        self.range() + self.rank
+    }
+
+    /// Where a part of a split launch starts, along x, y and z.
+    pub fn grid_origin(self) -> usize {
+        self.group_counts() + self.rank
+    }
+
+    /// How many groups along each axis are in the interior.
+    pub fn interior(self) -> usize {
+        self.grid_origin() + 3
+    }
+
+    /// The launch's slot in the fault log.
+    pub fn fault_slot(self) -> usize {
+        self.interior() + self.rank
+    }
+
+    pub fn count(self) -> usize {
+        self.fault_slot() + 1
+    }
+
+    /// The word that holds an input, if one does.
+    pub fn word_of(self, input: Input) -> Option<usize> {
+        match input {
+            Input::Param(index) => Some(index),
+            Input::RangeShape(axis) => Some(self.range() + axis),
+            Input::GroupCount(axis) => Some(self.group_counts() + axis),
+            _ => None,
+        }
+    }
+}

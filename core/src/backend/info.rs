@@ -1,0 +1,159 @@
+//! What a device says of itself.
+
+use std::fmt;
+
+/// A device's name, limits and supported types.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// What `open_device` takes, such as `cuda:0`. Two devices of one back end are the same device
+    /// if their ids are equal.
+    pub id: String,
+    /// The maker's name for it.
+    pub name: String,
+    /// What its code is built for, such as `sm_90`.
+    pub target: String,
+    /// What sort of processor it is.
+    pub kind: DeviceKind,
+    /// The number of lanes in a subgroup: a power of two, 64 at most.
+    pub subgroup_size: usize,
+    /// How large things may be.
+    pub limits: Limits,
+    /// The optional types and operations that it has.
+    pub features: Vec<Feature>,
+    /// How far the runtime prepares a kernel for it.
+    pub strategy: Strategy,
+}
+
+impl DeviceInfo {
+    /// For a back end: a device with every feature and the default limits, to be adjusted.
+    pub fn new(id: impl Into<String>, name: impl Into<String>, kind: DeviceKind) -> Self {
+        Self {
+            id: id.into(),
+            name: name.into(),
+            target: String::new(),
+            kind,
+            subgroup_size: 32,
+            limits: Limits::default(),
+            features: Feature::ALL.to_vec(),
+            strategy: match kind {
+                DeviceKind::Cpu => Strategy::Host,
+                DeviceKind::Interpreter => Strategy::Verbatim,
+                _ => Strategy::Gpu,
+            },
+        }
+    }
+
+    /// Whether it has an optional type or operation.
+    pub fn supports(&self, feature: Feature) -> bool {
+        self.features.contains(&feature)
+    }
+}
+
+impl fmt::Display for DeviceInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.id, self.name)
+    }
+}
+
+/// What sort of processor a device is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// A GPU with memory of its own.
+    DiscreteGpu,
+    /// A GPU that shares the host's memory.
+    IntegratedGpu,
+    /// A GPU's interface, played in software.
+    SoftwareGpu,
+    /// The host's processor, running compiled code.
+    Cpu,
+    /// The host's processor, interpreting.
+    Interpreter,
+}
+
+/// How far the runtime prepares a kernel for a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Strategy {
+    /// Not at all: every check stays.
+    Verbatim,
+    /// It is optimised, and still describes one work-item. A launch is never split.
+    Host,
+    /// It is optimised and mapped to a grid of hardware threads.
+    Gpu,
+}
+
+/// How large things may be on a device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The most work-items in a workgroup.
+    pub workgroup_len: usize,
+    /// The most shared memory for a workgroup, in bytes.
+    pub shared_bytes: u64,
+    /// The size of its memory, in bytes.
+    pub memory_bytes: u64,
+    /// The size of the largest array, in bytes.
+    pub array_bytes: u64,
+    /// The most bytes of arguments for a launch; each array, extent, stride and scalar takes 8.
+    pub argument_bytes: usize,
+    /// The most groups along x, y and z of one native launch. Larger launches are split.
+    pub grid: [u32; 3],
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            workgroup_len: 1024,
+            shared_bytes: 48 << 10,
+            memory_bytes: isize::MAX as u64,
+            array_bytes: isize::MAX as u64,
+            argument_bytes: 4096,
+            grid: [i32::MAX as u32, 65535, 65535],
+        }
+    }
+}
+
+/// A type or an operation that not every device has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Feature {
+    /// `f16`
+    F16,
+    /// `bf16`
+    Bf16,
+    /// `f64`
+    F64,
+    /// Atomic operations on 64-bit types.
+    Atomics64,
+    /// The `subgroup::` functions.
+    Subgroups,
+    /// `+ - * /` and `sqrt` round as IEEE 754 says, and subnormals, infinities and NaN are kept.
+    IeeeFloats,
+}
+
+impl Feature {
+    /// Every feature.
+    pub const ALL: &[Self] = &[
+        Self::F16,
+        Self::Bf16,
+        Self::F64,
+        Self::Atomics64,
+        Self::Subgroups,
+        Self::IeeeFloats,
+    ];
+}
+
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::F16 => "f16",
+            Self::Bf16 => "bf16",
+            Self::F64 => "f64",
+            Self::Atomics64 => "64-bit atomics",
+            Self::Subgroups => "subgroups",
+            Self::IeeeFloats => "IEEE floats",
+        })
+    }
+}

@@ -1,0 +1,11 @@
+//! Rewrites of the IR. Each takes a valid kernel and gives a valid kernel that means the same.
+
+pub mod assume;
+pub mod dead_code;
+pub mod early_exit;
+pub mod narrow;
+pub mod rewrite;
+pub mod simplify;
+pub mod specialise;
+pub mod unroll;
+pub mod zeroing;

@@ -1,0 +1,186 @@
+//! Does `usize` arithmetic in 32 bits wherever that gives the same answer.
+//!
+//! ```text
+//! v2: u64 = mul v0, v1             v4: u32 = cast v0
+//! v3 = load m0[v2]           =>    v5: u32 = cast v1
+//!                                  v2: u32 = mul v4, v5
+//!                                  v3 = load m0[v2]
+//! ```
+//!
+//! The low half of a sum or a product depends only on the low halves of its operands, and an index
+//! into a small memory is its low half. Comparisons and divisions need operands that are known to
+//! fit. Both halves' versions are written, and whichever is unused is dead code.
+
+use super::rewrite::{Pass, Rewriter, one, rewrite};
+use crate::ir::*;
+
+/// Narrows a kernel, given the `u64` values that might not fit and the memories that are too large
+/// for a `u32` index.
+pub fn narrow(mut kernel: Kernel, wide: &HandleSet<Value>, large: &HandleSet<MemoryId>) -> Kernel {
+    let mut carried = Carried {
+        types: &mut kernel.values,
+        wide,
+        narrowed: HandleMap::new(),
+    };
+    carried.region(&mut kernel.body, &[]);
+    rewrite(
+        &kernel,
+        &mut Narrow {
+            wide,
+            large,
+            low: HandleMap::new(),
+        },
+    )
+}
+
+/// Makes constructs hand over `u32`s, with casts on either side.
+struct Carried<'a> {
+    types: &'a mut Arena<Value, Type>,
+    wide: &'a HandleSet<Value>,
+    /// Which of each label's results are narrowed.
+    narrowed: HandleMap<Label, Vec<bool>>,
+}
+
+fn cast(result: Value, ty: Type, operand: Value, loc: Loc) -> Inst {
+    Inst {
+        op: Op::Eval(Expr::Cast(ty, operand)),
+        results: one(result),
+        loc,
+    }
+}
+
+impl Carried<'_> {
+    /// Replaces the receivers that fit. Gives which did, and the casts that restore them.
+    fn receive(&mut self, receivers: &mut Values, loc: Loc) -> (Vec<bool>, Vec<Inst>) {
+        let mut casts = Vec::new();
+        let replace = |receiver: &mut Value| {
+            let fits = self.types[*receiver] == Type::U64 && !self.wide.contains(*receiver);
+            if fits {
+                let low = self.types.push(Type::U32);
+                casts.push(cast(std::mem::replace(receiver, low), Type::U64, low, loc));
+            }
+            fits
+        };
+        (receivers.iter_mut().map(replace).collect(), casts)
+    }
+
+    fn send(&mut self, values: &mut Values, narrowed: &[bool], insts: &mut Vec<Inst>, loc: Loc) {
+        for (value, _) in values
+            .iter_mut()
+            .zip(narrowed)
+            .filter(|(_, narrowed)| **narrowed)
+        {
+            let low = self.types.push(Type::U32);
+            insts.push(cast(low, Type::U32, std::mem::replace(value, low), loc));
+        }
+    }
+
+    fn region(&mut self, region: &mut Region, yields: &[bool]) {
+        for mut inst in std::mem::take(&mut region.insts) {
+            if inst.op.regions().is_empty() {
+                region.insts.push(inst);
+                continue;
+            }
+            let (mut narrowed, after) = self.receive(&mut inst.results, inst.loc);
+            if let Some(label) = inst.op.label() {
+                self.narrowed.insert(label, narrowed.clone());
+            }
+            if let Op::Loop {
+                params, init, body, ..
+            } = &mut inst.op
+            {
+                let casts;
+                (narrowed, casts) = self.receive(params, inst.loc);
+                body.insts.splice(..0, casts);
+                self.send(init, &narrowed, &mut region.insts, inst.loc);
+            }
+            inst.op
+                .regions_mut()
+                .into_iter()
+                .for_each(|inner| self.region(inner, &narrowed));
+            region.insts.push(inst);
+            region.insts.extend(after);
+        }
+        let narrowed = region
+            .exit
+            .target
+            .map_or(yields, |label| &self.narrowed[label])
+            .to_vec();
+        self.send(
+            &mut region.exit.values,
+            &narrowed,
+            &mut region.insts,
+            region.exit.loc,
+        );
+    }
+}
+
+struct Narrow<'a> {
+    wide: &'a HandleSet<Value>,
+    large: &'a HandleSet<MemoryId>,
+    /// The low half of each `u64` expression of the source that has one of its own.
+    low: HandleMap<Value, Value>,
+}
+
+impl Narrow<'_> {
+    fn low(&self, r: &mut Rewriter<'_>, old: Value) -> Value {
+        match self.low.get(old) {
+            Some(&low) => low,
+            None if r.source.ty(old) == Type::U64 => r.b.cast(Type::U32, r.value(old)),
+            None => r.value(old),
+        }
+    }
+
+    fn eval(&mut self, r: &mut Rewriter<'_>, result: Value, expr: Expr) -> Value {
+        use BinaryOp::*;
+        let is_u64 = |value| r.source.ty(value) == Type::U64;
+        let fits = |value| is_u64(value) && !self.wide.contains(value);
+        let is_short = |count| {
+            r.b.as_const(r.value(count))
+                .is_some_and(|count| count.bits() < 32)
+        };
+        let by_halves = match expr {
+            Expr::Unary(UnaryOp::Neg | UnaryOp::Not, a)
+            | Expr::Binary(Add | Sub | Mul | And | Or | Xor, a, _)
+            | Expr::Select(_, a, _) => is_u64(a),
+            Expr::Binary(Shl, a, count) => is_u64(a) && is_short(count),
+            Expr::Binary(Shr, a, count) => fits(a) && is_short(count),
+            Expr::Binary(Div | Rem | Min | Max, a, b) | Expr::Compare(_, a, b) => {
+                fits(a) && fits(b)
+            }
+            Expr::Cast(to, a) => fits(a) || is_u64(a) && to.is_int() && to.bits() <= 32,
+            _ => false,
+        };
+        let (result_is_u64, result_fits) = (is_u64(result), fits(result));
+        if by_halves {
+            let halves = expr.map(|operand| self.low(r, operand));
+            let low = r.b.eval(halves);
+            if !result_is_u64 {
+                return low;
+            }
+            self.low.insert(result, low);
+            if result_fits {
+                return r.b.cast(Type::U64, low);
+            }
+        }
+        r.b.eval(expr.map(|operand| r.value(operand)))
+    }
+}
+
+impl Pass for Narrow<'_> {
+    fn inst(&mut self, r: &mut Rewriter<'_>, inst: &Inst) -> Values {
+        if let Op::Eval(expr) = inst.op {
+            return one(self.eval(r, inst.result(), expr));
+        }
+        let Some((_, index)) = inst
+            .op
+            .access()
+            .filter(|(memory, _)| !self.large.contains(*memory))
+        else {
+            return r.copy(self, inst);
+        };
+        let mut op = r.leaf(&inst.op);
+        *op.operands_mut()[0] = self.low(r, index);
+        r.b.push(op, &r.types(&inst.results))
+    }
+}

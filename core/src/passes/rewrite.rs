@@ -1,0 +1,175 @@
+//! The frame of most passes: copy a kernel through a folding [`Builder`], changing what the pass
+//! cares about on the way.
+
+use crate::ir::*;
+
+/// What a pass does with each instruction.
+pub trait Pass: Sized {
+    /// Writes the instruction's replacement, and gives what stands for its results.
+    fn inst(&mut self, r: &mut Rewriter<'_>, inst: &Inst) -> Values {
+        r.copy(self, inst)
+    }
+}
+
+/// The pass that only folds.
+pub struct Fold;
+
+impl Pass for Fold {}
+
+/// Runs a pass over a whole kernel.
+pub fn rewrite(kernel: &Kernel, pass: &mut impl Pass) -> Kernel {
+    let mut r = Rewriter::new(kernel, Builder::folding(kernel.header.clone()));
+    r.inline(pass, &kernel.body);
+    r.b.finish()
+}
+
+/// The result list of an instruction that has one.
+pub fn one(value: Value) -> Values {
+    Values::from_slice(&[value])
+}
+
+/// A copy in progress.
+pub struct Rewriter<'a> {
+    /// The kernel being read.
+    pub source: &'a Kernel,
+    /// The kernel being written.
+    pub b: Builder,
+    values: HandleMap<Value, Value>,
+    labels: HandleMap<Label, Label>,
+}
+
+impl<'a> Rewriter<'a> {
+    /// Starts to copy `source` into `b`.
+    pub fn new(source: &'a Kernel, b: Builder) -> Self {
+        Self {
+            source,
+            b,
+            values: HandleMap::new(),
+            labels: HandleMap::new(),
+        }
+    }
+
+    /// What stands for a value of the source.
+    pub fn value(&self, old: Value) -> Value {
+        self.values[old]
+    }
+
+    /// What stands for each of these values of the source.
+    pub fn values(&self, old: &[Value]) -> Values {
+        old.iter().map(|&old| self.value(old)).collect()
+    }
+
+    /// The types of values of the source.
+    pub fn types(&self, old: &[Value]) -> Vec<Type> {
+        old.iter().map(|&old| self.source.ty(old)).collect()
+    }
+
+    /// Says what stands for values of the source from now on.
+    pub fn bind(&mut self, old: &[Value], new: &[Value]) {
+        for (&old, &new) in old.iter().zip(new) {
+            self.values.insert(old, new);
+        }
+    }
+
+    /// What stands for an enclosing label of the source.
+    pub fn label(&self, old: Label) -> Label {
+        self.labels[old]
+    }
+
+    /// Makes a label to stand for one of the source.
+    pub fn relabel(&mut self, old: Label) -> Label {
+        let new = self.b.label();
+        self.labels.insert(old, new);
+        new
+    }
+
+    /// Copies a region's contents into the current one, and gives what it yields. If it breaks, so
+    /// does the current region, and the values given mean nothing.
+    pub fn inline(&mut self, pass: &mut impl Pass, region: &Region) -> Values {
+        for inst in &region.insts {
+            self.b.loc = inst.loc;
+            let results = pass.inst(self, inst);
+            if !self.b.is_reachable() {
+                return Values::new();
+            }
+            self.bind(&inst.results, &results);
+        }
+        let values = self.values(&region.exit.values);
+        if let Some(label) = region.exit.target {
+            self.b.loc = region.exit.loc;
+            self.b.break_to(self.label(label), values.clone());
+        }
+        values
+    }
+
+    /// Copies a region as a region.
+    pub fn region(&mut self, pass: &mut impl Pass, region: &Region) -> Region {
+        let loc = self.b.loc;
+        self.b.open();
+        let values = self.inline(pass, region);
+        self.b.loc = loc;
+        self.b.close(values)
+    }
+
+    /// An operation with no regions, on what stands for its operands.
+    pub fn leaf(&self, op: &Op) -> Op {
+        let mut op = op.clone();
+        op.operands_mut()
+            .into_iter()
+            .for_each(|operand| *operand = self.value(*operand));
+        op
+    }
+
+    /// Copies an instruction, and hands those nested in it to the pass.
+    pub fn copy(&mut self, pass: &mut impl Pass, inst: &Inst) -> Values {
+        let op = match &inst.op {
+            Op::Eval(expr) => return one(self.b.eval(expr.map(|old| self.values[old]))),
+            Op::If {
+                cond,
+                then,
+                otherwise,
+            } => {
+                let cond = self.value(*cond);
+                if let Some(known) = self.b.as_const(cond) {
+                    return self.inline(pass, if known.bits() != 0 { then } else { otherwise });
+                }
+                Op::If {
+                    cond,
+                    then: self.region(pass, then),
+                    otherwise: self.region(pass, otherwise),
+                }
+            }
+            Op::Block { label, body } if !body.breaks_to(&|target| target == *label) => {
+                return self.inline(pass, body);
+            }
+            Op::Block { label, body } => Op::Block {
+                label: self.relabel(*label),
+                body: self.region(pass, body),
+            },
+            Op::Loop {
+                label,
+                params: old,
+                init,
+                body,
+            } => {
+                let init = self.values(init);
+                let params: Values = old
+                    .iter()
+                    .map(|&old| self.b.fresh(self.source.ty(old)))
+                    .collect();
+                self.bind(old, &params);
+                Op::Loop {
+                    label: self.relabel(*label),
+                    params,
+                    init,
+                    body: self.region(pass, body),
+                }
+            }
+            Op::Check { ok, .. } if self.b.as_const(self.value(*ok)) == Some(true.into()) => {
+                return Values::new();
+            }
+            leaf => self.leaf(leaf),
+        };
+        self.b.push(op, &self.types(&inst.results))
+    }
+}

@@ -1,0 +1,175 @@
+//! What may be passed to a kernel, and the list that a launch keeps it in.
+
+use smallvec::SmallVec;
+
+use super::memory::Memory;
+use super::{Array, Window, WindowMut};
+use crate::Error;
+use crate::lang::{Atomic, DeviceType, View};
+
+/// What the host may pass for a kernel's parameter of type `&P`: `&array`, or a window.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed for a parameter of type `&{P}`",
+    note = "pass `&array`, or a window such as `array.slice(..)?`, of the same element type and rank"
+)]
+pub trait Arg<'a, P: ?Sized> {
+    #[doc(hidden)]
+    fn bind(self, arguments: &mut Arguments<'a>);
+}
+
+/// What the host may pass for a kernel's parameter of type `&mut P`, or for a reference to atomics:
+/// `&mut array`, or a writable window.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed for a parameter that writes a `{P}`",
+    note = "pass `&mut array`, or a window from `slice_mut` or `split_at_mut`, of the same element type and rank"
+)]
+pub trait ArgMut<'a, P: ?Sized> {
+    #[doc(hidden)]
+    fn bind(self, arguments: &mut Arguments<'a>);
+}
+
+/// Implements a trait for each way to pass a window, as a slice and as a view of `$element`.
+macro_rules! passes {
+    ($trait:ident of $element:ty, $writable:literal: $($host:ty => |$this:ident| $window:expr,)*) => {$(
+        impl<'a, T: DeviceType, const N: usize> $trait<'a, [$element]> for $host {
+            #[inline]
+            fn bind(self, arguments: &mut Arguments<'a>) {
+                let $this = self;
+                arguments.push_slice($window, $writable);
+            }
+        }
+
+        impl<'a, T: DeviceType, const N: usize> $trait<'a, View<$element, N>> for $host {
+            #[inline]
+            fn bind(self, arguments: &mut Arguments<'a>) {
+                let $this = self;
+                arguments.push_view($window, $writable);
+            }
+        }
+    )*};
+}
+
+passes! { Arg of T, false:
+    &'a Array<T, N> => |array| array.view(),
+    &'a mut Array<T, N> => |array| Array::view(array),
+    Window<'a, T, N> => |window| window,
+    &Window<'a, T, N> => |window| *window,
+    &'a WindowMut<'_, T, N> => |window| window.0,
+}
+
+macro_rules! passes_writable {
+    ($element:ty) => {
+        passes! { ArgMut of $element, true:
+            &'a mut Array<T, N> => |array| Array::view(array),
+            WindowMut<'a, T, N> => |window| window.0,
+            &'a mut WindowMut<'_, T, N> => |window| window.0,
+        }
+    };
+}
+
+passes_writable!(T);
+passes_writable!(Atomic<T>);
+
+/// How a buffer is passed. A kernel's own parameters must agree with it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BufferForm {
+    pub element_bytes: usize,
+    /// Where its extents start among the words.
+    pub first_word: u32,
+    /// The rank of a view; 0 for a slice.
+    pub view_rank: u8,
+    pub writable: bool,
+}
+
+pub(crate) struct Buffer<'a> {
+    pub memory: &'a Memory,
+    pub form: BufferForm,
+    /// Where its first element is, in bytes.
+    pub offset: usize,
+    /// From there to the end of its last element, in bytes.
+    pub span: usize,
+}
+
+/// A launch's arguments, in the order of the kernel's parameters. Most fit without an allocation.
+#[derive(Default)]
+pub struct Arguments<'a> {
+    pub(crate) buffers: SmallVec<[Buffer<'a>; 8]>,
+    pub(crate) words: SmallVec<[u64; 64]>,
+    /// The first argument that cannot be passed, which the launch reports.
+    pub(crate) error: Option<Box<Error>>,
+}
+
+impl<'a> Arguments<'a> {
+    /// No arguments yet.
+    #[inline]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a read-only buffer.
+    #[inline]
+    pub fn input<P: ?Sized>(mut self, argument: impl Arg<'a, P>) -> Self {
+        argument.bind(&mut self);
+        self
+    }
+
+    /// Adds a writable buffer.
+    #[inline]
+    pub fn output<P: ?Sized>(mut self, argument: impl ArgMut<'a, P>) -> Self {
+        argument.bind(&mut self);
+        self
+    }
+
+    /// Adds a scalar's bits.
+    #[inline]
+    pub fn scalar(mut self, bits: u64) -> Self {
+        self.words.push(bits);
+        self
+    }
+
+    fn push_buffer<T, const N: usize>(
+        &mut self,
+        window: &Window<'a, T, N>,
+        view_rank: usize,
+        writable: bool,
+    ) {
+        let element_bytes = size_of::<T>();
+        self.buffers.push(Buffer {
+            memory: window.memory,
+            form: BufferForm {
+                element_bytes,
+                first_word: self.words.len() as u32,
+                view_rank: view_rank as u8,
+                writable,
+            },
+            offset: window.layout.offset * element_bytes,
+            span: window.layout.span() * element_bytes,
+        });
+    }
+
+    fn push_slice<T, const N: usize>(&mut self, window: Window<'a, T, N>, writable: bool) {
+        if !window.layout.is_contiguous() {
+            let reason = format!(
+                "a slice parameter takes contiguous data, but a window has shape {:?} and strides {:?}. \
+                 Make the parameter a `View`",
+                window.layout.shape, window.layout.strides
+            );
+            self.error
+                .get_or_insert(Box::new(Error::InvalidArgument(reason)));
+        }
+        self.push_buffer(&window, 0, writable);
+        self.words.push(window.layout.len() as u64);
+    }
+
+    fn push_view<T, const N: usize>(&mut self, window: Window<'a, T, N>, writable: bool) {
+        self.push_buffer(&window, N, writable);
+        self.words.extend(
+            window
+                .layout
+                .shape
+                .iter()
+                .chain(&window.layout.strides)
+                .map(|&word| word as u64),
+        );
+    }
+}

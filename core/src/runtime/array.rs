@@ -1,0 +1,223 @@
+//! Arrays, which own device memory.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::memory::Memory;
+use super::window::{Layout, Ranges, Window, WindowMut};
+use crate::backend::{Device, Transfer};
+use crate::lang::DeviceType;
+use crate::shape::{self, Shape};
+use crate::{AnyDevice, Error, Result};
+
+/// `N`-dimensional data in a device's memory: typed, row-major and always initialised.
+///
+/// Work on an array runs in the order that it was queued, whatever the queue or the thread, and
+/// keeps the memory alive until it has run.
+pub struct Array<T, const N: usize = 1> {
+    pub(crate) memory: Memory,
+    shape: [usize; N],
+    element: PhantomData<T>,
+}
+
+impl<T: DeviceType> Array<T> {
+    /// A copy of `data` on the device.
+    pub fn from_slice(device: &(impl Device + ?Sized), data: &[T]) -> Result<Self> {
+        Self::from_shape(device, data.len(), data)
+    }
+}
+
+impl<T: DeviceType, const N: usize> Array<T, N> {
+    /// A copy of `data`, which is in row-major order, with the given shape.
+    pub fn from_shape(
+        device: &(impl Device + ?Sized),
+        shape: impl Shape<N>,
+        data: &[T],
+    ) -> Result<Self> {
+        let shape = shape.extents();
+        check_len(&shape, data.len())?;
+        let mut array = Self::unwritten(&device.to_any(), shape)?;
+        array.write(data)?;
+        Ok(array)
+    }
+
+    /// An array of zeros.
+    pub fn zeros(device: &(impl Device + ?Sized), shape: impl Shape<N>) -> Result<Self> {
+        let mut array = Self::unwritten(&device.to_any(), shape.extents())?;
+        array.fill(T::zeroed())?;
+        Ok(array)
+    }
+
+    fn unwritten(device: &AnyDevice, shape: [usize; N]) -> Result<Self> {
+        check_size::<T>(device, &shape)?;
+        let memory = Memory::new(device.0, shape.iter().product::<usize>() * size_of::<T>())?;
+        Ok(Self {
+            memory,
+            shape,
+            element: PhantomData,
+        })
+    }
+
+    /// The extent of each axis.
+    pub fn shape(&self) -> [usize; N] {
+        self.shape
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The device that it is on.
+    pub fn device(&self) -> AnyDevice {
+        AnyDevice(self.memory.context)
+    }
+
+    fn bytes(&self) -> usize {
+        self.len() * size_of::<T>()
+    }
+
+    /// Waits for the work that writes the array, and copies it to the host in row-major order.
+    ///
+    /// # Errors
+    ///
+    /// Returns the fault of any launch that the contents were computed from.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        self.view().to_vec()
+    }
+
+    /// As [`to_vec`](Self::to_vec), into a slice of the same length.
+    pub fn read_into(&self, data: &mut [T]) -> Result<()> {
+        self.view().read_into(data)
+    }
+
+    /// Replaces the contents with `data`, which has the same length.
+    pub fn write(&mut self, data: &[T]) -> Result<()> {
+        check_len(&self.shape, data.len())?;
+        self.memory.clear_marks();
+        self.view_mut().write(data)
+    }
+
+    /// Sets every element to `value`.
+    pub fn fill(&mut self, value: T) -> Result<()> {
+        self.memory.clear_marks();
+        self.view_mut().fill(value)
+    }
+
+    /// Replaces the contents with those of an array of the same shape, on any device.
+    pub fn copy_from(&mut self, other: &Self) -> Result<()> {
+        if self.shape != other.shape {
+            let (from, to) = (other.shape, self.shape);
+            return Err(Error::InvalidArgument(format!(
+                "cannot copy shape {from:?} to shape {to:?}"
+            )));
+        }
+        if self.device() != other.device() {
+            return self.write(&other.to_vec()?);
+        }
+        self.memory.clear_marks();
+        if self.bytes() == 0 {
+            return Ok(());
+        }
+        let copy = Transfer::Copy {
+            to: self.memory.at(0),
+            from: other.memory.at(0),
+            bytes: self.bytes(),
+        };
+        // SAFETY: both arrays have that size, and `&mut self` is not `other`.
+        unsafe { self.memory.write(Some(&other.memory), copy) }
+    }
+
+    /// The same elements in another shape of the same length.
+    pub fn reshape<const M: usize>(self, shape: impl Shape<M>) -> Result<Array<T, M>> {
+        let shape = shape.extents();
+        check_len(&shape, self.len())?;
+        check_size::<T>(&self.device(), &shape)?;
+        Ok(Array {
+            memory: self.memory,
+            shape,
+            element: PhantomData,
+        })
+    }
+
+    /// The whole array, as a read-only window.
+    pub fn view(&self) -> Window<'_, T, N> {
+        Window::new(&self.memory, Layout::row_major(self.shape))
+    }
+
+    /// The whole array, as a writable window.
+    pub fn view_mut(&mut self) -> WindowMut<'_, T, N> {
+        WindowMut(self.view())
+    }
+
+    /// A read-only part: `a.slice(2..5)`, or `a.slice((1..3, ..))` with a range for each axis.
+    pub fn slice(&self, ranges: impl Ranges<N>) -> Result<Window<'_, T, N>> {
+        self.view().slice(ranges)
+    }
+
+    /// A writable part. See [`slice`](Self::slice).
+    pub fn slice_mut(&mut self, ranges: impl Ranges<N>) -> Result<WindowMut<'_, T, N>> {
+        self.slice(ranges).map(WindowMut)
+    }
+
+    /// The transpose: a read-only window with the axes in reverse order.
+    pub fn t(&self) -> Window<'_, T, N> {
+        self.view().t()
+    }
+
+    /// The writable parts before and from position `at` of an axis.
+    pub fn split_at_mut(
+        &mut self,
+        axis: usize,
+        at: usize,
+    ) -> Result<(WindowMut<'_, T, N>, WindowMut<'_, T, N>)> {
+        self.view().split_at(axis, at)
+    }
+}
+
+impl<T, const N: usize> fmt::Debug for Array<T, N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (element, device) = (std::any::type_name::<T>(), &self.memory.context.info().id);
+        write!(f, "Array<{element}> of shape {:?} on {device}", self.shape)
+    }
+}
+
+pub(super) fn check_len(shape: &[usize], len: usize) -> Result<()> {
+    let volume = shape::volume(shape::index_of(shape));
+    if volume == len as u128 {
+        return Ok(());
+    }
+    Err(Error::InvalidArgument(format!(
+        "shape {shape:?} has {volume} elements, but the data has {len}"
+    )))
+}
+
+/// Afterwards no stride or offset can overflow, even in an array that is empty.
+fn check_size<T>(device: &AnyDevice, shape: &[usize]) -> Result<()> {
+    shape::check_rank(shape.len())?;
+    let extents = shape
+        .iter()
+        .chain([&size_of::<T>()])
+        .map(|&extent| extent.max(1) as u64);
+    let requested = shape::volume(extents);
+    let most = if shape.contains(&0) {
+        u64::MAX
+    } else {
+        device.info().limits.array_bytes
+    };
+    let limit = most.min(isize::MAX as u64).into();
+    if requested <= limit {
+        return Ok(());
+    }
+    let what = format!("the size in bytes of an array of shape {shape:?} on {device}");
+    Err(Error::Limit {
+        what,
+        requested,
+        limit,
+    })
+}

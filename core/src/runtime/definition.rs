@@ -1,0 +1,287 @@
+//! What the process keeps for each kernel, so that a warm launch finds its code at once.
+
+use std::any::TypeId;
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+
+use smallvec::SmallVec;
+
+use super::arguments::{Arguments, BufferForm};
+use super::device::Context;
+use super::lock;
+use crate::backend::{Handle, Kernel};
+use crate::compile::{self, Geometry, Request, Source, Variants};
+use crate::ir::{self, Header, MAX_RANK, Role, Space};
+use crate::{Error, Result, shape};
+
+/// How many different launches of one kernel are remembered. Another is analysed again, which takes
+/// microseconds, but seldom compiled again.
+const REMEMBERED: usize = 64;
+
+type Lower = Box<dyn Fn(usize) -> Result<ir::Kernel> + Send + Sync>;
+
+/// The `static` of one `#[kernel]`: a list of its instantiations that only grows.
+#[derive(Default)]
+pub struct KernelSlot(OnceLock<Box<Instance>>);
+
+struct Instance {
+    key: TypeId,
+    definition: Definition,
+    next: KernelSlot,
+}
+
+impl KernelSlot {
+    /// An empty list.
+    pub const fn new() -> Self {
+        Self(OnceLock::new())
+    }
+
+    /// The instantiation with this key. `lower` must give kernels that check their accesses.
+    pub(crate) fn instance(
+        &'static self,
+        key: TypeId,
+        lower: impl FnOnce() -> Lower,
+    ) -> &'static Definition {
+        let mut lower = Some(lower);
+        let mut slot = self;
+        loop {
+            let instance = slot.0.get_or_init(|| {
+                let lower = lower.take().expect("the search ends once it is taken")();
+                Box::new(Instance {
+                    key,
+                    definition: Definition {
+                        lower,
+                        ranks: Default::default(),
+                    },
+                    next: Self::new(),
+                })
+            });
+            if instance.key == key {
+                return &instance.definition;
+            }
+            slot = &instance.next;
+        }
+    }
+}
+
+/// A kernel with its generic parameters chosen.
+pub struct Definition {
+    /// Gives the IR for a launch of some rank.
+    lower: Lower,
+    ranks: [OnceLock<Result<Lowered>>; MAX_RANK],
+}
+
+impl Definition {
+    /// A kernel from IR that was built by hand.
+    ///
+    /// # Safety
+    ///
+    /// Its checks, or the arguments that it is launched with, keep all its accesses in bounds.
+    pub unsafe fn from_ir(kernel: ir::Kernel) -> Self {
+        let lower = move |rank| match kernel.header.rank {
+            own if own == rank => Ok(kernel.clone()),
+            own => Err(Error::InvalidArgument(format!(
+                "the kernel has rank {own}, but the launch has rank {rank}"
+            ))),
+        };
+        Self {
+            lower: Box::new(lower),
+            ranks: Default::default(),
+        }
+    }
+
+    pub(crate) fn lowered(&self, rank: usize) -> Result<&Lowered> {
+        shape::check_rank(rank)?;
+        let lower = || {
+            let source = Source::new((self.lower)(rank)?)?;
+            let header = Arc::new(source.header().clone());
+            Ok(Lowered {
+                source,
+                header,
+                remembered: RwLock::default(),
+                devices: Mutex::default(),
+            })
+        };
+        self.ranks[rank - 1]
+            .get_or_init(lower)
+            .as_ref()
+            .map_err(Error::clone)
+    }
+}
+
+/// A kernel, for launches of one rank.
+pub(crate) struct Lowered {
+    pub source: Source,
+    pub header: Arc<Header>,
+    /// The latest first.
+    remembered: RwLock<VecDeque<Arc<Prepared>>>,
+    devices: Mutex<Vec<(&'static Context, Variants<Program>)>>,
+}
+
+/// A variant of a kernel, compiled for a device.
+pub(crate) struct Program {
+    pub kernel: Kernel,
+    pub handle: Handle,
+    context: &'static Context,
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        // It may still be running. If the device has failed, nothing is.
+        _ = self.context.streams.finish_all(self.context);
+    }
+}
+
+/// All that is the same for every launch with one [`Signature`].
+pub(crate) struct Prepared {
+    signature: Signature,
+    pub geometry: Geometry,
+    /// None if the range is empty.
+    pub program: Option<Arc<Program>>,
+}
+
+/// All of a launch that can bear on which variant it runs.
+#[derive(PartialEq)]
+struct Signature {
+    context: usize,
+    extent: compile::Extent,
+    buffers: SmallVec<[(BufferForm, bool); 8]>,
+    /// With 0 for each that cannot.
+    words: SmallVec<[u64; 64]>,
+}
+
+impl Lowered {
+    pub fn prepare(
+        &self,
+        context: &'static Context,
+        extent: compile::Extent,
+        arguments: &Arguments<'_>,
+    ) -> Result<Arc<Prepared>> {
+        let mut signature = Signature {
+            context: std::ptr::from_ref(context).addr(),
+            extent,
+            buffers: arguments
+                .buffers
+                .iter()
+                .map(|buffer| (buffer.form, compile::is_aligned(buffer.offset)))
+                .collect(),
+            words: SmallVec::from_slice(&arguments.words),
+        };
+        for (word, &relevant) in signature.words.iter_mut().zip(self.source.relevant()) {
+            *word = if relevant { *word } else { 0 };
+        }
+        let remembered = self
+            .remembered
+            .read()
+            .unwrap_or_else(PoisonError::into_inner);
+        if let Some(prepared) = remembered
+            .iter()
+            .find(|prepared| prepared.signature == signature)
+        {
+            return Ok(prepared.clone());
+        }
+        drop(remembered);
+
+        let (geometry, program) =
+            self.compile(context, &self.request(&signature.extent, arguments)?)?;
+        let prepared = Arc::new(Prepared {
+            signature,
+            geometry,
+            program,
+        });
+        let mut remembered = self
+            .remembered
+            .write()
+            .unwrap_or_else(PoisonError::into_inner);
+        remembered.truncate(REMEMBERED - 1);
+        remembered.push_front(prepared.clone());
+        Ok(prepared)
+    }
+
+    /// Describes a launch to the compiler, once its arguments are seen to suit the kernel.
+    pub fn request(&self, extent: &compile::Extent, arguments: &Arguments<'_>) -> Result<Request> {
+        let header = &self.header;
+        let forms = arguments.buffers.iter().map(|buffer| buffer.form);
+        if arguments.words.len() != header.params.len() || !forms.eq(buffer_forms(header)) {
+            return Err(Error::InvalidArgument(format!(
+                "the arguments do not suit kernel `{}`",
+                header.name
+            )));
+        }
+        Ok(Request {
+            extent: extent.clone(),
+            words: arguments.words.to_vec(),
+            spans: arguments
+                .buffers
+                .iter()
+                .map(|buffer| buffer.span as u64)
+                .collect(),
+            aligned: arguments
+                .buffers
+                .iter()
+                .all(|buffer| compile::is_aligned(buffer.offset)),
+        })
+    }
+
+    fn compile(
+        &self,
+        context: &'static Context,
+        request: &Request,
+    ) -> Result<(Geometry, Option<Arc<Program>>)> {
+        let mut devices = lock(&self.devices);
+        let position = devices
+            .iter()
+            .position(|(known, _)| std::ptr::eq(*known, context))
+            .unwrap_or_else(|| {
+                devices.push((context, Variants::default()));
+                devices.len() - 1
+            });
+        devices[position]
+            .1
+            .select(&self.source, context.info(), request, |kernel| {
+                tracing::debug!(
+                    kernel = kernel.name(),
+                    device = context.info().id,
+                    "compiling a variant"
+                );
+                Ok(Program {
+                    handle: context.backend.compile(&kernel)?,
+                    kernel,
+                    context,
+                })
+            })
+    }
+}
+
+/// How the kernel expects its buffers: a view's extents are followed by as many strides, and any
+/// other extent is a slice's.
+fn buffer_forms(header: &Header) -> Vec<BufferForm> {
+    let run = |from: usize, role| {
+        header.params[from..]
+            .iter()
+            .take_while(|param| param.role == role)
+            .count()
+    };
+    let mut word = 0;
+    let form = |(_, memory): (_, &ir::Memory)| {
+        word += header.params[word..]
+            .iter()
+            .take_while(|param| param.role != Role::Extent)
+            .count();
+        let (first_word, extents) = (word as u32, run(word, Role::Extent));
+        let view_rank = if run(word + extents, Role::Stride) == extents {
+            extents
+        } else {
+            0
+        };
+        word = (word + (2 * view_rank).max(1)).min(header.params.len());
+        let writable = matches!(memory.space, Space::Global { writable: true, .. });
+        BufferForm {
+            element_bytes: memory.element_bytes as usize,
+            first_word,
+            view_rank: view_rank as u8,
+            writable,
+        }
+    };
+    header.buffers().map(form).collect()
+}

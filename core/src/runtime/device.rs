@@ -1,0 +1,154 @@
+//! The runtime's state for each device, and the handle that holds any device.
+
+use std::any::TypeId;
+use std::fmt;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use super::faults::Ledger;
+use super::pool::Pool;
+use super::queue::Streams;
+use crate::backend::{Device, DeviceInfo, Dispatch, Handle, Kernel, Transfer};
+use crate::{Priority, Result};
+
+/// A back end's device with all that the runtime keeps for it. It lives as long as the process.
+pub(crate) struct Context {
+    pub backend: Box<dyn Device>,
+    pub streams: Streams,
+    pub pool: Pool,
+    pub ledger: Ledger,
+    backend_type: TypeId,
+    /// The contexts form a list that only grows, so finding one takes no lock.
+    next: OnceLock<Box<Context>>,
+}
+
+impl Context {
+    pub fn info(&self) -> &DeviceInfo {
+        self.backend.info()
+    }
+}
+
+/// Any device. It is as cheap to clone as a reference, and two are equal if they are one device.
+#[derive(Clone)]
+pub struct AnyDevice(pub(crate) &'static Context);
+
+impl AnyDevice {
+    /// Wraps a back end's device. The first one of its type and [id](DeviceInfo::id) is kept for
+    /// the life of the process, and stands for all later ones.
+    pub fn new<D: Device>(device: D) -> Self {
+        static FIRST: OnceLock<Box<Context>> = OnceLock::new();
+        if TypeId::of::<D>() == TypeId::of::<Self>() {
+            return device.to_any();
+        }
+        let mut device = Some(device);
+        let mut link = &FIRST;
+        loop {
+            let context = link.get_or_init(|| {
+                Box::new(Context {
+                    backend: Box::new(device.take().expect("the search ends once it is taken")),
+                    streams: Streams::default(),
+                    pool: Pool::default(),
+                    ledger: Ledger::default(),
+                    backend_type: TypeId::of::<D>(),
+                    next: OnceLock::new(),
+                })
+            });
+            let same = |device: &D| {
+                context.backend_type == TypeId::of::<D>() && context.info().id == device.info().id
+            };
+            if device.as_ref().is_none_or(same) {
+                return Self(context);
+            }
+            link = &context.next;
+        }
+    }
+
+    /// The name, the limits and the supported types.
+    pub fn info(&self) -> &DeviceInfo {
+        self.0.info()
+    }
+
+    /// Waits for all the work queued on this device.
+    ///
+    /// # Errors
+    ///
+    /// Returns the first fault, not yet reported, of a kernel that this thread launched.
+    pub fn synchronize(&self) -> Result<()> {
+        self.0.streams.finish_all(self.0)?;
+        self.0.ledger.report_to_thread(self.0)
+    }
+}
+
+impl PartialEq for AnyDevice {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for AnyDevice {}
+
+impl fmt::Debug for AnyDevice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("AnyDevice").field(&self.info().id).finish()
+    }
+}
+
+impl fmt::Display for AnyDevice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self.info(), f)
+    }
+}
+
+// SAFETY: every method is the wrapped device's.
+unsafe impl Device for AnyDevice {
+    fn info(&self) -> &DeviceInfo {
+        self.0.info()
+    }
+
+    fn to_any(&self) -> AnyDevice {
+        self.clone()
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Option<Handle>> {
+        self.0.backend.allocate(bytes)
+    }
+
+    unsafe fn transfer(&self, stream: &Handle, transfer: Transfer<'_>) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.backend.transfer(stream, transfer) }
+    }
+
+    fn compile(&self, kernel: &Kernel) -> Result<Handle> {
+        self.0.backend.compile(kernel)
+    }
+
+    unsafe fn launch(
+        &self,
+        stream: &Handle,
+        program: &Handle,
+        dispatch: &Dispatch<'_>,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.backend.launch(stream, program, dispatch) }
+    }
+
+    fn create_stream(&self, priority: Priority) -> Result<Handle> {
+        self.0.backend.create_stream(priority)
+    }
+
+    fn finish(&self, stream: &Handle) -> Result<()> {
+        self.0.backend.finish(stream)
+    }
+
+    fn record(&self, stream: &Handle) -> Result<Handle> {
+        self.0.backend.record(stream)
+    }
+
+    fn wait(&self, stream: Option<&Handle>, event: &Handle) -> Result<()> {
+        self.0.backend.wait(stream, event)
+    }
+
+    fn elapsed(&self, start: &Handle, end: &Handle) -> Result<Duration> {
+        self.0.backend.elapsed(start, end)
+    }
+}

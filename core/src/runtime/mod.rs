@@ -1,0 +1,31 @@
+//! The host side: devices, arrays, queues and launches. It is written once, above the
+//! [`Device`](crate::Device) trait.
+
+mod arguments;
+mod array;
+mod definition;
+mod device;
+mod faults;
+mod launch;
+mod memory;
+mod pool;
+mod print;
+mod queue;
+mod strided;
+mod window;
+
+pub use arguments::{Arg, ArgMut, Arguments};
+pub use array::Array;
+pub use definition::{Definition, KernelSlot};
+pub use device::AnyDevice;
+pub use launch::{Launch, Place};
+pub use print::capture_prints;
+pub use queue::{Event, Priority, Queue};
+pub use window::{Ranges, Window, WindowMut};
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks a mutex whose data is consistent even if a holder has panicked.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,117 @@
+//! Keeps freed device memory for reuse, since drivers allocate slowly and synchronise to free.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+
+use smallvec::SmallVec;
+
+use super::device::Context;
+use super::lock;
+use super::queue::Ticket;
+use crate::backend::Handle;
+use crate::{Error, Result};
+
+/// The pool keeps at most this share of the device's memory.
+const IDLE_SHARE: u64 = 8;
+/// And at most this many blocks, which bounds the search.
+const MAX_IDLE_BLOCKS: usize = 512;
+
+/// The queued work that uses a block: the latest of each stream.
+#[derive(Default)]
+pub(crate) struct Users {
+    pub writers: SmallVec<[Ticket; 2]>,
+    pub readers: SmallVec<[Ticket; 2]>,
+}
+
+/// A buffer. Its users go with it from owner to owner, so one that is freed in flight is safe to
+/// hand out at once: the new owner's first write waits for them.
+pub(crate) struct Block {
+    pub buffer: Handle,
+    pub users: Users,
+    pub bytes: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Pool(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// The oldest first.
+    idle: VecDeque<Block>,
+    idle_bytes: u64,
+    used_bytes: u64,
+}
+
+/// Rounds a size up by at most a sixteenth, so that nearby sizes share blocks.
+fn size_class(bytes: usize) -> usize {
+    let step = (bytes.next_power_of_two() / 32).clamp(256, 2 << 20);
+    bytes.max(1).next_multiple_of(step)
+}
+
+impl Pool {
+    pub fn take(&self, context: &Context, requested: usize) -> Result<Block> {
+        let total = context.info().limits.memory_bytes;
+        let bytes = size_class(requested);
+        let mut state = lock(&self.0);
+        let mut block = state
+            .idle
+            .iter()
+            .rposition(|block| block.bytes == bytes)
+            .and_then(|at| state.idle.remove(at));
+        if block.is_some() {
+            state.idle_bytes -= bytes as u64;
+        }
+        // A host promises more than it has, and kills the process that takes it at its word.
+        let room = total.checked_sub(state.used_bytes + bytes as u64);
+        for keep in [room, room.map(|_| 0)].into_iter().flatten() {
+            if block.is_none() {
+                state.trim(context, keep);
+                block = context.backend.allocate(bytes)?.map(|buffer| Block {
+                    buffer,
+                    users: Users::default(),
+                    bytes,
+                });
+            }
+        }
+        let out_of_memory = || Error::OutOfMemory {
+            device: context.info().to_string(),
+            requested: requested as u64,
+            total,
+        };
+        let block = block.ok_or_else(out_of_memory)?;
+        state.used_bytes += bytes as u64;
+        Ok(block)
+    }
+
+    pub fn give_back(&self, context: &Context, block: Block) {
+        let mut state = lock(&self.0);
+        state.used_bytes -= block.bytes as u64;
+        state.idle_bytes += block.bytes as u64;
+        state.idle.push_back(block);
+        state.trim(
+            context,
+            (context.info().limits.memory_bytes / IDLE_SHARE).min(16 << 30),
+        );
+    }
+}
+
+impl State {
+    /// Frees the oldest blocks until at most `keep` bytes are idle.
+    fn trim(&mut self, context: &Context, keep: u64) {
+        while self.idle_bytes > keep || self.idle.len() > MAX_IDLE_BLOCKS {
+            let Some(block) = self.idle.pop_front() else {
+                break;
+            };
+            self.idle_bytes -= block.bytes as u64;
+            let Users { writers, readers } = &block.users;
+            if writers
+                .iter()
+                .chain(readers)
+                .any(|user| user.finish(context).is_err())
+            {
+                // The device may still be using it.
+                std::mem::forget(block);
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Shows what a kernel printed. A launch that prints is waited for, so its text comes in order with
+//! the host's.
+
+use std::cell::RefCell;
+use std::io::Write;
+
+use super::device::Context;
+use super::memory::Memory;
+use crate::Result;
+use crate::backend::Transfer;
+use crate::backend::log::{PRINT_CAPACITY, PRINT_LOG_BYTES};
+use crate::ir::{Handle, Header, MessageId};
+
+thread_local! {
+    static CAPTURED: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
+/// Runs `body`, and gives what the kernels that this thread launches in it print.
+pub fn capture_prints<T>(body: impl FnOnce() -> T) -> (T, String) {
+    let outer = CAPTURED.replace(Some(String::new()));
+    let result = body();
+    (result, CAPTURED.replace(outer).unwrap_or_default())
+}
+
+/// The [print log](crate::backend::log) of one launch.
+pub(crate) struct PrintLog(pub Memory);
+
+impl PrintLog {
+    pub fn new(context: &'static Context) -> Result<Self> {
+        let memory = Memory::new(context, PRINT_LOG_BYTES)?;
+        // SAFETY: the cursor is within the new memory.
+        unsafe {
+            memory.write(
+                None,
+                Transfer::Zero {
+                    to: memory.at(0),
+                    bytes: 8,
+                },
+            )
+        }?;
+        Ok(Self(memory))
+    }
+
+    /// Waits for the launch, and writes its text to standard output.
+    pub fn show(self, header: &Header) -> Result<()> {
+        let text = self.text(header)?;
+        CAPTURED.with_borrow_mut(|captured| match captured {
+            Some(captured) => captured.push_str(&text),
+            // A closed pipe is no fault of the kernel's.
+            None => _ = std::io::stdout().write_all(text.as_bytes()),
+        });
+        Ok(())
+    }
+
+    fn text(&self, header: &Header) -> Result<String> {
+        let mut cursor = [0u32];
+        // SAFETY: the log is ours, and starts with its cursor.
+        unsafe { self.0.read(0, bytemuck::cast_slice_mut(&mut cursor)) }?;
+        let end = cursor[0] as usize;
+        let mut words = vec![0u64; end.min(PRINT_LOG_BYTES / 8 - 1)];
+        // SAFETY: the length was just cut to the log's.
+        unsafe { self.0.read(8, bytemuck::cast_slice_mut(&mut words)) }?;
+
+        let (mut text, mut at) = (String::new(), 0);
+        while at < words.len().min(PRINT_CAPACITY + 1) {
+            let Some(message) = header.messages.get(MessageId::new(words[at] as usize)) else {
+                break;
+            };
+            text.push_str(&message.render(&words[at + 1..]));
+            at += 1 + message.types().count();
+        }
+        if end > PRINT_CAPACITY {
+            text += &format!(
+                "[kernel `{}` reached the limit of {PRINT_CAPACITY} printed words]\n",
+                header.name
+            );
+        }
+        Ok(text)
+    }
+}

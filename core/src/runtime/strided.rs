@@ -1,0 +1,68 @@
+//! Copies between windows whose elements are not side by side, with a kernel of the runtime's own.
+
+use std::any::TypeId;
+
+use super::{Arguments, Array, KernelSlot, Launch, Window, WindowMut};
+use crate::Result;
+use crate::ir::{Builder, Header, Input, Kernel, Type, Value, ViewParam};
+use crate::lang::{DeviceType, View};
+
+/// Copies `from` to `to`, which has the same shape.
+pub(super) fn copy<T: DeviceType, const N: usize>(
+    to: &mut WindowMut<'_, T, N>,
+    from: Window<'_, T, N>,
+) -> Result<()> {
+    static SLOT: KernelSlot = KernelSlot::new();
+    let lower = |rank| Ok(copy_kernel(rank, size_of::<T>() as u64));
+    let definition = SLOT.instance(TypeId::of::<T>(), || Box::new(lower));
+    let shape = from.shape();
+    let arguments = Arguments::new()
+        .output::<View<T, N>>(to)
+        .input::<View<T, N>>(from);
+    Launch::new(definition, arguments).launch(shape)
+}
+
+/// The window's elements as a new array.
+pub(super) fn packed<T: DeviceType, const N: usize>(
+    window: &Window<'_, T, N>,
+) -> Result<Array<T, N>> {
+    let mut array = Array::zeros(&window.device(), window.shape())?;
+    copy(&mut array.view_mut(), *window)?;
+    Ok(array)
+}
+
+/// One item for each element. It needs no check, since its range is both views' shape.
+fn copy_kernel(rank: usize, element_bytes: u64) -> Kernel {
+    let mut b = Builder::new(Header {
+        name: "copy".to_owned(),
+        rank,
+        ..Header::default()
+    });
+    let to = b.view_param("to", element_bytes, true, rank);
+    let from = b.view_param("from", element_bytes, false, rank);
+    let unit = [Type::U32, Type::U16]
+        .into_iter()
+        .find(|unit| element_bytes.is_multiple_of(unit.bytes()));
+    let unit = unit.unwrap_or(Type::U8);
+    let [zero, one, units] = [0, 1, element_bytes / unit.bytes()].map(|n| b.constant(n));
+    let [to_start, from_start] = [&to, &from].map(|view| {
+        let element = position(&mut b, view);
+        b.mul(element, units)
+    });
+    b.for_range(zero, units, one, |b, part| {
+        let (to_index, from_index) = (b.add(to_start, part), b.add(from_start, part));
+        let value = b.load(unit, from.memory, from_index);
+        b.store(to.memory, to_index, value);
+    });
+    b.finish()
+}
+
+fn position(b: &mut Builder, view: &ViewParam) -> Value {
+    let mut position = b.constant(0u64);
+    for (axis, &stride) in view.strides.iter().enumerate() {
+        let index = b.input(Input::GlobalIndex(axis));
+        let step = b.mul(index, stride);
+        position = b.add(position, step);
+    }
+    position
+}

@@ -1,0 +1,378 @@
+//! Borrowed, strided parts of arrays.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{self, Bound, RangeBounds};
+
+use super::array::check_len;
+use super::memory::Memory;
+use crate::backend::Transfer;
+use crate::lang::DeviceType;
+use crate::{AnyDevice, Error, Result};
+
+/// A range for each of `N` axes: one range, a tuple of ranges, or an array of ranges of one type.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a range for each of {N} axes",
+    note = "write `2..5` for one axis, and `(1..3, ..)` or `[1..3, 0..4]` for two"
+)]
+pub trait Ranges<const N: usize> {
+    #[doc(hidden)]
+    fn bounds(&self) -> [(Bound<usize>, Bound<usize>); N];
+}
+
+fn bounds_of(range: &impl RangeBounds<usize>) -> (Bound<usize>, Bound<usize>) {
+    (range.start_bound().cloned(), range.end_bound().cloned())
+}
+
+impl<R: RangeBounds<usize>, const N: usize> Ranges<N> for [R; N] {
+    fn bounds(&self) -> [(Bound<usize>, Bound<usize>); N] {
+        self.each_ref().map(bounds_of)
+    }
+}
+
+macro_rules! single_ranges {
+    ($($range:ty),*) => {$(
+        impl Ranges<1> for $range {
+            fn bounds(&self) -> [(Bound<usize>, Bound<usize>); 1] {
+                [bounds_of(self)]
+            }
+        }
+    )*};
+}
+
+single_ranges!(
+    ops::Range<usize>,
+    ops::RangeInclusive<usize>,
+    ops::RangeFrom<usize>
+);
+single_ranges!(
+    ops::RangeTo<usize>,
+    ops::RangeToInclusive<usize>,
+    ops::RangeFull
+);
+
+macro_rules! tuple_ranges {
+    ($rank:literal: $($range:ident $axis:tt),*) => {
+        impl<$($range: RangeBounds<usize>),*> Ranges<$rank> for ($($range,)*) {
+            fn bounds(&self) -> [(Bound<usize>, Bound<usize>); $rank] {
+                [$(bounds_of(&self.$axis)),*]
+            }
+        }
+    };
+}
+
+tuple_ranges!(2: A 0, B 1);
+tuple_ranges!(3: A 0, B 1, C 2);
+tuple_ranges!(4: A 0, B 1, C 2, D 3);
+tuple_ranges!(5: A 0, B 1, C 2, D 3, E 4);
+tuple_ranges!(6: A 0, B 1, C 2, D 3, E 4, F 5);
+
+/// Where a window's elements are in their array, counted in elements.
+#[derive(Clone, Copy)]
+pub(crate) struct Layout<const N: usize> {
+    pub offset: usize,
+    pub shape: [usize; N],
+    pub strides: [usize; N],
+}
+
+impl<const N: usize> Layout<N> {
+    pub fn row_major(shape: [usize; N]) -> Self {
+        Self {
+            offset: 0,
+            shape,
+            strides: std::array::from_fn(|axis| shape[axis + 1..].iter().product()),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// From the first element to just past the last.
+    pub fn span(&self) -> usize {
+        if self.len() == 0 {
+            return 0;
+        }
+        1 + self
+            .shape
+            .iter()
+            .zip(self.strides)
+            .map(|(extent, stride)| (extent - 1) * stride)
+            .sum::<usize>()
+    }
+
+    /// How many elements, in row-major order, lie side by side at a time.
+    fn run_len(&self) -> usize {
+        let mut run = 1;
+        for (&extent, stride) in self.shape.iter().zip(self.strides).rev() {
+            if extent != 1 && stride != run {
+                break;
+            }
+            run *= extent;
+        }
+        run.max(1)
+    }
+
+    pub fn is_contiguous(&self) -> bool {
+        self.run_len() >= self.len()
+    }
+
+    fn restrict(&mut self, axis: usize, (start, end): (Bound<usize>, Bound<usize>)) -> Result<()> {
+        let extent = self.shape[axis];
+        let start = match start {
+            Bound::Included(start) => start as u128,
+            Bound::Excluded(before) => before as u128 + 1,
+            Bound::Unbounded => 0,
+        };
+        let end = match end {
+            Bound::Included(last) => last as u128 + 1,
+            Bound::Excluded(end) => end as u128,
+            Bound::Unbounded => extent as u128,
+        };
+        if start > end || end > extent as u128 {
+            let reason = format!(
+                "the range {start}..{end} is not within axis {axis}, whose extent is {extent}"
+            );
+            return Err(Error::InvalidArgument(reason));
+        }
+        self.shape[axis] = (end - start) as usize;
+        // An empty window must not point past its array.
+        self.offset = if self.len() == 0 {
+            0
+        } else {
+            self.offset + start as usize * self.strides[axis]
+        };
+        Ok(())
+    }
+}
+
+/// A read-only part of an [`Array`](crate::Array). A kernel takes it as `&View<T, N>`, or as `&[T]`
+/// if it is contiguous.
+#[derive(Clone, Copy)]
+pub struct Window<'a, T, const N: usize = 1> {
+    pub(crate) memory: &'a Memory,
+    pub(crate) layout: Layout<N>,
+    element: PhantomData<&'a T>,
+}
+
+impl<'a, T: DeviceType, const N: usize> Window<'a, T, N> {
+    pub(crate) fn new(memory: &'a Memory, layout: Layout<N>) -> Self {
+        Self {
+            memory,
+            layout,
+            element: PhantomData,
+        }
+    }
+
+    /// The extent of each axis.
+    pub fn shape(&self) -> [usize; N] {
+        self.layout.shape
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.layout.len()
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The device that it is on.
+    pub fn device(&self) -> AnyDevice {
+        AnyDevice(self.memory.context)
+    }
+
+    /// A part of this part. See [`Array::slice`](crate::Array::slice).
+    pub fn slice(&self, ranges: impl Ranges<N>) -> Result<Self> {
+        let mut layout = self.layout;
+        for (axis, bounds) in ranges.bounds().into_iter().enumerate() {
+            layout.restrict(axis, bounds)?;
+        }
+        Ok(Self::new(self.memory, layout))
+    }
+
+    /// The same elements with the axes in reverse order.
+    pub fn t(&self) -> Self {
+        let mut layout = self.layout;
+        layout.shape.reverse();
+        layout.strides.reverse();
+        Self::new(self.memory, layout)
+    }
+
+    /// For those who hold these elements exclusively.
+    pub(crate) fn split_at(
+        &self,
+        axis: usize,
+        at: usize,
+    ) -> Result<(WindowMut<'a, T, N>, WindowMut<'a, T, N>)> {
+        if axis >= N {
+            return Err(Error::InvalidArgument(format!(
+                "there is no axis {axis}: the rank is {N}"
+            )));
+        }
+        let (mut before, mut after) = (self.layout, self.layout);
+        before.restrict(axis, bounds_of(&(..at)))?;
+        after.restrict(axis, bounds_of(&(at..)))?;
+        Ok((
+            WindowMut(Self::new(self.memory, before)),
+            WindowMut(Self::new(self.memory, after)),
+        ))
+    }
+
+    /// See [`Array::to_vec`](crate::Array::to_vec).
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        let mut data = host_zeros(self.len())?;
+        self.read_into(&mut data)?;
+        Ok(data)
+    }
+
+    /// See [`Array::read_into`](crate::Array::read_into).
+    pub fn read_into(&self, data: &mut [T]) -> Result<()> {
+        check_len(&self.layout.shape, data.len())?;
+        if self.layout.is_contiguous() {
+            // SAFETY: these are the window's own elements, which it has borrowed.
+            return unsafe {
+                self.memory
+                    .read(self.layout.offset * size_of::<T>(), bytes_of_mut(data))
+            };
+        }
+        super::strided::packed(self)?.read_into(data)
+    }
+}
+
+fn bytes_of_mut<T: DeviceType>(data: &mut [T]) -> &mut [u8] {
+    if size_of::<T>() == 0 {
+        &mut []
+    } else {
+        bytemuck::cast_slice_mut(data)
+    }
+}
+
+fn host_zeros<T: DeviceType>(len: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory {
+        device: "the host".to_owned(),
+        requested: (len * size_of::<T>()) as u64,
+        total: crate::backend::host::memory_bytes().unwrap_or(0),
+    })
+}
+
+/// A writable part of an [`Array`](crate::Array). A kernel takes it as `&mut View<T, N>`, or as
+/// `&mut [T]` if it is contiguous.
+pub struct WindowMut<'a, T, const N: usize = 1>(pub(crate) Window<'a, T, N>);
+
+impl<T: DeviceType, const N: usize> WindowMut<'_, T, N> {
+    /// The extent of each axis.
+    pub fn shape(&self) -> [usize; N] {
+        self.0.shape()
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The same elements, read-only.
+    pub fn view(&self) -> Window<'_, T, N> {
+        self.0
+    }
+
+    /// A read-only part of this part.
+    pub fn slice(&self, ranges: impl Ranges<N>) -> Result<Window<'_, T, N>> {
+        self.0.slice(ranges)
+    }
+
+    /// A writable part of this part.
+    pub fn slice_mut(&mut self, ranges: impl Ranges<N>) -> Result<WindowMut<'_, T, N>> {
+        self.0.slice(ranges).map(WindowMut)
+    }
+
+    /// The same elements, read-only, with the axes in reverse order.
+    pub fn t(&self) -> Window<'_, T, N> {
+        self.0.t()
+    }
+
+    /// See [`Array::split_at_mut`](crate::Array::split_at_mut).
+    pub fn split_at_mut(
+        &mut self,
+        axis: usize,
+        at: usize,
+    ) -> Result<(WindowMut<'_, T, N>, WindowMut<'_, T, N>)> {
+        self.0.split_at(axis, at)
+    }
+
+    /// See [`Array::to_vec`](crate::Array::to_vec).
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        self.0.to_vec()
+    }
+
+    /// Replaces the elements with `data`, which is in row-major order and has the same length.
+    pub fn write(&mut self, data: &[T]) -> Result<()> {
+        let Window { memory, layout, .. } = self.0;
+        check_len(&layout.shape, data.len())?;
+        if size_of_val(data) == 0 {
+            return Ok(());
+        }
+        if !layout.is_contiguous() {
+            let packed = crate::Array::from_shape(&self.0.device(), layout.shape, data)?;
+            return super::strided::copy(self, packed.view());
+        }
+        let upload = Transfer::Upload {
+            to: memory.at(layout.offset * size_of::<T>()),
+            from: bytemuck::cast_slice(data),
+        };
+        // SAFETY: these are the window's own elements, which it has borrowed exclusively.
+        unsafe { memory.write(None, upload) }
+    }
+
+    /// Sets every element to `value`.
+    pub fn fill(&mut self, value: T) -> Result<()> {
+        let Window { memory, layout, .. } = self.0;
+        let bytes = layout.len() * size_of::<T>();
+        if bytes == 0 {
+            return Ok(());
+        }
+        if layout.is_contiguous() && bytemuck::bytes_of(&value).iter().all(|&byte| byte == 0) {
+            let zero = Transfer::Zero {
+                to: memory.at(layout.offset * size_of::<T>()),
+                bytes,
+            };
+            // SAFETY: as in `write`.
+            return unsafe { memory.write(None, zero) };
+        }
+        let one = crate::Array::from_slice(&self.0.device(), &[value])?;
+        let repeated = Layout {
+            offset: 0,
+            shape: layout.shape,
+            strides: [0; N],
+        };
+        super::strided::copy(self, Window::new(&one.memory, repeated))
+    }
+}
+
+impl<T, const N: usize> fmt::Debug for Window<'_, T, N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Layout {
+            offset,
+            shape,
+            strides,
+        } = &self.layout;
+        f.debug_struct("Window")
+            .field("offset", offset)
+            .field("shape", shape)
+            .field("strides", strides)
+            .finish()
+    }
+}
+
+impl<T, const N: usize> fmt::Debug for WindowMut<'_, T, N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("WindowMut").field(&self.0).finish()
+    }
+}

@@ -2,6 +2,8 @@
 
 mod error;
 #[doc(hidden)]
+pub mod front;
+#[doc(hidden)]
 pub mod ir;
 pub mod lang;
 
@@ -24,3 +26,9 @@ pub use runtime::{
     AnyDevice, Arg, ArgMut, Array, Event, Launch, Place, Priority, Queue, Ranges, Window, WindowMut,
 };
 pub use shape::Shape;
+
+/// What the macros' code names. It is not stable.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::front::*;
+}

@@ -1,1 +1,79 @@
-//! The procedural macros of gridlane.
+//! The procedural macros of gridlane. Use them through the `gridlane` crate.
+//!
+//! A macro sees syntax, but a kernel needs types. So each function is expanded into two things:
+//! its syntax as constant data, and its body as ordinary Rust in a closure that nobody calls, with
+//! every literal, constant and callee hoisted into a `let` in front of it:
+//!
+//! ```text
+//! // let mut s = 0.0; s += helper(x[0]);
+//! let k0 = 0.0; let k1 = helper; let k2 = 0;
+//! let _ = |x: &[f32]| { let mut s = k0; s += k1(x[k2]); };
+//! function.constant(&k0); function.callee(helper::link(k1)); function.constant(&k2);
+//! ```
+//!
+//! rustc checks the closure as it would the user's function, and infers the types of the hoisted
+//! *leaves* from it. At the first launch, gridlane types the rest of the tree forwards from them.
+
+mod body;
+mod derive;
+mod device;
+mod kernel;
+mod op;
+mod options;
+mod signature;
+
+use proc_macro::TokenStream;
+
+/// Turns a function into a kernel: its body says what one work-item does.
+///
+/// Calling the function gives a launch that borrows the arguments. The host passes an array or a
+/// window for each `&[T]`, `&mut [T]`, `&View<T, N>` and `&mut View<T, N>`, and a mutable one for
+/// each `&[Atomic<T>]`. A parameter marked `#[constant]` compiles one version for each value.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `workgroup = 256`, `workgroup = [16, 16]` | The kernel always runs in workgroups of this shape. |
+/// | `whole_groups` | The range is rounded up to whole workgroups, and the kernel guards its own edges. |
+/// | `strict_float` | A multiplication and an addition are never fused. |
+/// | `crate = path` | Where gridlane is, if not at `::gridlane`. |
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    kernel::expand(options.into(), item.into()).into()
+}
+
+/// Lets kernels call a function, the functions of an `impl` block, or those of a trait.
+///
+/// The item stays ordinary Rust, so the host can call it too; a work-item function such as
+/// `global_id` panics there. Every `impl` of a `#[device]` trait needs `#[device]` as well.
+///
+/// A free function also declares a hidden type of its own name, which `use` imports along with it.
+/// So a module cannot hold both a `#[device] fn blur` and a `mod blur`.
+///
+/// The option `crate = path` says where gridlane is, if not at `::gridlane`.
+#[proc_macro_attribute]
+pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
+    device::expand(options.into(), item.into()).into()
+}
+
+/// Makes an `Op`, a closure that can be passed to a kernel: `op!(|a, b| a.max(b) * gain)`.
+///
+/// The closure is written in the kernel language. The local variables that it names are copied,
+/// and reach the kernel as arguments, so a new value compiles nothing.
+///
+/// `op!(crate = path, |x| ...)` says where gridlane is, if not at `::gridlane`.
+#[proc_macro]
+pub fn op(input: TokenStream) -> TokenStream {
+    op::expand(input.into())
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
+/// Lets arrays hold a `#[repr(C)]` struct, and kernels use it. It must be `bytemuck::Pod` too.
+///
+/// `#[device_type(crate = path)]` says where gridlane is, if not at `::gridlane`.
+#[proc_macro_derive(DeviceType, attributes(device_type))]
+pub fn derive_device_type(item: TokenStream) -> TokenStream {
+    derive::expand(item.into())
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}

@@ -29,6 +29,9 @@ struct OpenRegion {
     numbered: Vec<Expr>,
 }
 
+/// Open regions that [`Builder::suspend`] has put aside.
+pub struct Suspended(Vec<OpenRegion>);
+
 /// Writes a kernel.
 pub struct Builder {
     /// What the kernel takes and names.
@@ -456,6 +459,30 @@ impl Builder {
                 values,
                 loc: self.loc,
             }),
+        }
+    }
+
+    /// Appends instructions that were written into a region of their own.
+    pub fn append(&mut self, insts: Vec<Inst>) {
+        if self.is_reachable() {
+            self.current.insts.extend(insts);
+        }
+    }
+
+    /// Goes on in the enclosing region at `depth`, so that what is written next comes before the
+    /// regions that are open within that one. Not for a folding builder.
+    pub fn suspend(&mut self, depth: usize) -> Suspended {
+        let mut inner = self.enclosing.split_off(depth.min(self.enclosing.len()));
+        inner.push(std::mem::take(&mut self.current));
+        self.current = inner.remove(0);
+        Suspended(inner)
+    }
+
+    /// Goes back to the regions that [`Builder::suspend`] left.
+    pub fn resume(&mut self, suspended: Suspended) {
+        for region in suspended.0 {
+            self.enclosing
+                .push(std::mem::replace(&mut self.current, region));
         }
     }
 

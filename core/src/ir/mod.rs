@@ -70,7 +70,7 @@ mod types;
 mod validate;
 
 pub use arena::{Arena, Handle, HandleMap, HandleSet};
-pub use builder::{Builder, ViewParam};
+pub use builder::{Builder, Suspended, ViewParam};
 pub use expr::{BinaryOp, CompareOp, Expr, Input, MathFn, MathFn2, UnaryOp};
 pub use inst::{AtomicOp, Collective, Combine, Exit, Inst, Op, Region, Scope, Values};
 pub use message::{Align, Format, Message, Piece, Style};

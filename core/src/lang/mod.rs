@@ -1,19 +1,69 @@
 //! What a kernel sees: its types, and the functions that tell a work-item where it is.
+//!
+//! The functions here have meaning only in a kernel, or in a `#[device]` function that a kernel
+//! calls. Called on the host, they panic.
 
-use std::marker::PhantomData;
+/// Declares functions that the front end implements, each with the hidden type by which a kernel
+/// finds it. See the `#[device]` macro, which does the same for users' functions.
+macro_rules! built_in {
+    ($(
+        $(#[$doc:meta])*
+        pub fn $name:ident [$($generics:tt)*] ($($param:ident: $ty:ty),*) $(-> $result:ty)? = $built_in:expr;
+    )*) => {$(
+        $(#[$doc])*
+        #[track_caller]
+        #[allow(unused_variables, reason = "the names are for the reader")]
+        pub fn $name<$($generics)*>($($param: $ty),*) $(-> $result)? {
+            $crate::lang::outside_kernel(stringify!($name))
+        }
 
-/// A type that arrays can hold and kernels can compute with.
-pub trait DeviceType: bytemuck::Pod + Send + Sync {}
+        #[doc(hidden)]
+        #[allow(non_camel_case_types)]
+        pub struct $name {}
 
-macro_rules! device_types {
-    ($($type:ty)*) => { $(impl DeviceType for $type {})* };
+        impl $name {
+            #[doc(hidden)]
+            pub fn link<$($generics)*>(_: fn($($ty),*) $(-> $result)?) -> $crate::front::Callee {
+                $crate::front::Callee::Intrinsic($built_in)
+            }
+        }
+    )*};
 }
-device_types!(i8 i16 i32 i64 u8 u16 u32 u64 half::f16 half::bf16 f32 f64);
+
+mod atomic;
+mod item;
+mod memory;
+mod number;
+mod op;
+pub mod subgroup;
+pub mod workgroup;
+
+pub use atomic::Atomic;
+pub use half::{bf16, f16};
+pub use item::*;
+pub use memory::{SharedShape, View, barrier, shared};
+pub use number::{Float, Int, Number, Ordered, Primitive};
+pub use op::Op;
+
+/// All that a kernel needs.
+pub mod prelude {
+    pub use super::item::*;
+    pub use super::{Atomic, DeviceType, Float, Int, Number, Op, Primitive, View};
+    pub use super::{barrier, bf16, f16, shared, subgroup, workgroup};
+}
+
+/// A type that arrays can hold: a number, a fixed array of such types, or a `#[repr(C)]` struct of
+/// them that derives `bytemuck::Pod` and `DeviceType`.
+#[diagnostic::on_unimplemented(
+    message = "arrays cannot hold `{Self}`",
+    note = "they hold `i8` to `u64`, floats, fixed arrays, and structs that derive `DeviceType`",
+    note = "store a `bool` as a `u8`, and a `usize` as a `u32` or a `u64`"
+)]
+pub trait DeviceType: bytemuck::Pod + Send + Sync + crate::front::Value {}
 
 impl<T: DeviceType, const N: usize> DeviceType for [T; N] {}
 
-/// What a kernel sees of an array, or of a strided window of one.
-pub struct View<T, const N: usize>(PhantomData<T>);
-
-/// A value that many work-items may update at once.
-pub struct Atomic<T>(PhantomData<T>);
+#[track_caller]
+fn outside_kernel(function: &str) -> ! {
+    panic!("`{function}` was called on the host, but it has meaning only in a kernel")
+}

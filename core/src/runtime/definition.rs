@@ -25,7 +25,7 @@ type Lower = Box<dyn Fn(usize) -> Result<ir::Kernel> + Send + Sync>;
 pub struct KernelSlot(OnceLock<Box<Instance>>);
 
 struct Instance {
-    key: TypeId,
+    key: Box<[TypeId]>,
     definition: Definition,
     next: KernelSlot,
 }
@@ -39,7 +39,7 @@ impl KernelSlot {
     /// The instantiation with this key. `lower` must give kernels that check their accesses.
     pub(crate) fn instance(
         &'static self,
-        key: TypeId,
+        key: &[TypeId],
         lower: impl FnOnce() -> Lower,
     ) -> &'static Definition {
         let mut lower = Some(lower);
@@ -48,7 +48,7 @@ impl KernelSlot {
             let instance = slot.0.get_or_init(|| {
                 let lower = lower.take().expect("the search ends once it is taken")();
                 Box::new(Instance {
-                    key,
+                    key: key.into(),
                     definition: Definition {
                         lower,
                         ranks: Default::default(),
@@ -56,7 +56,7 @@ impl KernelSlot {
                     next: Self::new(),
                 })
             });
-            if instance.key == key {
+            if *instance.key == *key {
                 return &instance.definition;
             }
             slot = &instance.next;

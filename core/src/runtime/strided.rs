@@ -14,7 +14,7 @@ pub(super) fn copy<T: DeviceType, const N: usize>(
 ) -> Result<()> {
     static SLOT: KernelSlot = KernelSlot::new();
     let lower = |rank| Ok(copy_kernel(rank, size_of::<T>() as u64));
-    let definition = SLOT.instance(TypeId::of::<T>(), || Box::new(lower));
+    let definition = SLOT.instance(&[TypeId::of::<T>()], || Box::new(lower));
     let shape = from.shape();
     let arguments = Arguments::new()
         .output::<View<T, N>>(to)

@@ -1,0 +1,208 @@
+//! The two halves of a `#[kernel]`'s host function: its description, and its arguments.
+
+use std::any::TypeId;
+
+use smallvec::SmallVec;
+
+use super::{Element, ElementType, Function, Operator, Type, Value, lower};
+use crate::lang::{Op, View};
+use crate::runtime::{Arg, ArgMut, Arguments, KernelSlot, Launch};
+
+/// A kernel with its generic parameters chosen.
+pub struct Kernel {
+    pub(super) function: Function,
+    pub(super) params: Vec<Param>,
+    pub(super) workgroup: Option<Vec<usize>>,
+    pub(super) whole_groups: bool,
+    pub(super) strict_float: bool,
+}
+
+pub(super) enum Param {
+    /// A slice, or a view of some rank.
+    Buffer {
+        name: &'static str,
+        element: ElementType,
+        rank: Option<usize>,
+        writable: bool,
+    },
+    /// A value, or with no type an operator: what that captures depends on the argument.
+    Value { ty: Option<Type>, is_constant: bool },
+}
+
+impl Kernel {
+    /// A kernel that has no parameters yet.
+    pub fn new(function: Function, whole_groups: bool, strict_float: bool) -> Self {
+        Self {
+            function,
+            params: Vec::new(),
+            workgroup: None,
+            whole_groups,
+            strict_float,
+        }
+    }
+
+    /// Fixes the workgroup.
+    pub fn workgroup(&mut self, shape: impl WorkgroupShape) {
+        self.workgroup = Some(shape.extents());
+    }
+
+    /// Declares the next parameter as a reference to `P`.
+    #[inline(never)]
+    pub fn buffer<P: Buffer + ?Sized>(&mut self, name: &'static str, writable: bool) {
+        let element = P::Element::element_type();
+        self.params.push(Param::Buffer {
+            name,
+            element,
+            rank: P::RANK,
+            writable,
+        });
+    }
+
+    /// Declares the next parameter as a `P`.
+    #[inline(never)]
+    pub fn value<P: Parameter>(&mut self, is_constant: bool) {
+        self.params.push(Param::Value {
+            ty: P::parameter_type(),
+            is_constant,
+        });
+    }
+}
+
+/// What may follow `workgroup =`.
+#[diagnostic::on_unimplemented(
+    message = "a workgroup's shape is a `usize` or a `[usize; N]`, not `{Self}`"
+)]
+pub trait WorkgroupShape {
+    /// The extent of each axis.
+    fn extents(self) -> Vec<usize>;
+}
+
+impl WorkgroupShape for usize {
+    fn extents(self) -> Vec<usize> {
+        vec![self]
+    }
+}
+
+impl<const N: usize> WorkgroupShape for [usize; N] {
+    fn extents(self) -> Vec<usize> {
+        self.into()
+    }
+}
+
+/// What a kernel may take a reference to.
+#[diagnostic::on_unimplemented(
+    message = "a kernel borrows only `[T]` and `View<T, N>`, not `{Self}`",
+    label = "pass this by value"
+)]
+pub trait Buffer {
+    /// The type of its elements.
+    type Element: Element;
+    /// The rank of a view.
+    const RANK: Option<usize>;
+}
+
+impl<T: Element> Buffer for [T] {
+    type Element = T;
+    const RANK: Option<usize> = None;
+}
+
+impl<T: Element, const N: usize> Buffer for View<T, N> {
+    type Element = T;
+    const RANK: Option<usize> = Some(N);
+}
+
+/// What a kernel may take by value.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot take a `{Self}` by value",
+    note = "it takes numbers, `bool`, tuples, fixed arrays, `Op`s, and structs that derive `DeviceType`"
+)]
+pub trait Parameter {
+    /// The type's description, unless it is an operator.
+    fn parameter_type() -> Option<Type>;
+    /// Adds the value to the arguments.
+    fn pass(&self, call: &mut Call<'_>);
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Value> Parameter for T {
+    fn parameter_type() -> Option<Type> {
+        Some(T::device_type())
+    }
+
+    #[inline]
+    fn pass(&self, call: &mut Call<'_>) {
+        self.write_words(&mut |word| call.arguments.words.push(word));
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<Args, Ret> Parameter for Op<Args, Ret> {
+    fn parameter_type() -> Option<Type> {
+        None
+    }
+
+    #[inline]
+    fn pass(&self, call: &mut Call<'_>) {
+        call.arguments
+            .words
+            .extend_from_slice(self.captured.as_slice());
+        call.operators.push(self.body);
+    }
+}
+
+/// The arguments of one call of a kernel's host function.
+#[derive(Default)]
+pub struct Call<'a> {
+    arguments: Arguments<'a>,
+    operators: SmallVec<[&'static dyn Operator; 4]>,
+}
+
+impl<'a> Call<'a> {
+    /// Passes a buffer to be read.
+    #[inline]
+    pub fn input<P: ?Sized>(&mut self, argument: impl Arg<'a, P>) {
+        argument.bind(&mut self.arguments);
+    }
+
+    /// Passes a buffer to be written.
+    #[inline]
+    pub fn output<P: ?Sized>(&mut self, argument: impl ArgMut<'a, P>) {
+        argument.bind(&mut self.arguments);
+    }
+
+    /// Passes a value.
+    #[inline]
+    pub fn value<P: Parameter>(&mut self, argument: &P) {
+        argument.pass(self);
+    }
+
+    /// The launch of the kernel that `describe` gives. Its type names the instantiation.
+    #[inline]
+    pub fn finish<F: Fn() -> Kernel + 'static>(
+        self,
+        slot: &'static KernelSlot,
+        describe: F,
+    ) -> Launch<'a> {
+        self.launch(slot, TypeId::of::<F>(), &describe)
+    }
+
+    fn launch(
+        self,
+        slot: &'static KernelSlot,
+        id: TypeId,
+        describe: &dyn Fn() -> Kernel,
+    ) -> Launch<'a> {
+        let Self {
+            arguments,
+            operators,
+        } = self;
+        let mut key = SmallVec::<[TypeId; 5]>::new();
+        key.push(id);
+        key.extend(operators.iter().map(|operator| operator.id()));
+        let definition = slot.instance(&key, || {
+            let kernel = describe();
+            Box::new(move |rank| lower::lower(&kernel, &operators, rank))
+        });
+        Launch::new(definition, arguments)
+    }
+}

@@ -1,0 +1,183 @@
+//! Lets rustc resolve a method call a second time, to the method's description.
+//!
+//! The body leaves the types of the receiver, the arguments and the result in [`Slot`]s. A closure
+//! that is never called then calls the method's *twin* on values of those types, and the twin's
+//! return type names the callee. A `#[device]` method has a twin of its own; for any other, method
+//! lookup goes on to one that returns [`BuiltIn`].
+
+use std::marker::PhantomData;
+use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
+
+use super::{Callee, Value};
+use crate::lang::{Atomic, Float, Int, Op, Primitive, View, subgroup};
+
+/// Stands for code that is type-checked but never run.
+#[track_caller]
+pub fn never() -> ! {
+    unreachable!("gridlane's macros call this only in code that never runs")
+}
+
+/// Stands for a value in code that is type-checked but never run.
+pub fn any<T>() -> T {
+    never()
+}
+
+/// Carries a type from where rustc infers it to where it is read.
+pub struct Slot<T: ?Sized>(PhantomData<fn() -> *const T>);
+
+impl<T: ?Sized> Clone for Slot<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized> Copy for Slot<T> {}
+
+#[allow(clippy::new_without_default)]
+impl<T: ?Sized> Slot<T> {
+    /// A slot for a type that is yet to be inferred.
+    pub const fn new() -> Self {
+        Self(PhantomData)
+    }
+
+    /// Takes the type of a place.
+    pub fn bind(self, _: &T) {}
+
+    /// Stands for a place of the type.
+    pub fn place<'a>(self) -> &'a T {
+        never()
+    }
+}
+
+impl<T> Slot<T> {
+    /// Stands for a value of the type.
+    pub fn value(self) -> T {
+        never()
+    }
+
+    /// Demands a value that coerces to the type.
+    pub fn accept(self, _: T) {}
+}
+
+/// The value, whose type the slot takes.
+#[inline]
+pub fn tie<T>(_: Slot<T>, value: T) -> T {
+    value
+}
+
+/// Leaves a slot as it is. A slot of a reference has a `peel` of its own, which wins.
+pub trait Peel: Sized {
+    /// The slot of the type without its outermost reference.
+    fn peel(self) -> Self {
+        self
+    }
+}
+
+impl<T: ?Sized> Peel for Slot<T> {}
+
+macro_rules! peel_off {
+    ($($pointer:ty),*) => {$(
+        impl<T: ?Sized> Slot<$pointer> {
+            /// The slot of what it points to.
+            pub fn peel(self) -> Slot<T> {
+                Slot::new()
+            }
+        }
+    )*};
+}
+
+peel_off!(&T, &mut T, Box<T>);
+
+/// The return type of a twin.
+#[diagnostic::on_unimplemented(
+    message = "device code cannot call this method",
+    note = "if it is your own, put `#[device]` on its `impl` block; the manual lists the built-in ones"
+)]
+pub trait Method {
+    /// What the call resolves to.
+    fn callee() -> Callee;
+}
+
+/// A call on an `R`, with a result of type `V`, of a method that the types of `Family` have.
+pub struct BuiltIn<R: ?Sized, Family, V>(PhantomData<(Family, V, R)>);
+
+impl<R: Has<Family, V> + ?Sized, Family, V> Method for BuiltIn<R, Family, V> {
+    fn callee() -> Callee {
+        R::method_callee()
+    }
+}
+
+/// The sets of types that have the built-in methods. The macros know which has each name.
+pub mod family {
+    /// The floats.
+    pub struct Floats;
+    /// The integers.
+    pub struct Integers;
+    /// All numbers.
+    pub struct Numbers;
+    /// Numbers and `bool`, for methods whose result may have any type.
+    pub struct Conversions;
+    /// Iterators.
+    pub struct Iterators;
+    /// Iterators, for methods whose result may have any type.
+    pub struct Totals;
+    /// Arrays, slices, ranges, iterators and gridlane's own types.
+    pub struct Objects;
+    /// No type at all.
+    pub struct Unknown;
+}
+use family::*;
+
+/// A type that has the methods of `Family`, of which this one returns a `V`.
+#[diagnostic::on_unimplemented(
+    message = "device code cannot call this method of `{Self}`",
+    label = "it is neither built in nor marked `#[device]`",
+    note = "if it is your own, put `#[device]` on its `impl` block; the manual lists the built-in ones"
+)]
+pub trait Has<Family, V> {
+    /// What a call resolves to.
+    fn method_callee() -> Callee {
+        Callee::Method(None)
+    }
+}
+
+macro_rules! members {
+    ($($family:ident: $([$($generics:tt)*] $ty:ty),*;)*) => {$($(
+        #[diagnostic::do_not_recommend]
+        impl<V, $($generics)*> Has<$family, V> for $ty {}
+    )*)*};
+}
+
+members! {
+    Floats: [T: Float] T;
+    Integers: [T: Int] T, [] usize, [] isize;
+    Numbers: [T: Primitive] T;
+    Iterators: [T: Iterator] T;
+    Objects: [T] [T], [T, const N: usize] [T; N], [T, const N: usize] View<T, N>, [T] Atomic<T>,
+        [] subgroup::Mask, [A, R] Op<A, R>, [T] Range<T>, [T] RangeInclusive<T>, [T] RangeFrom<T>,
+        [T] RangeTo<T>, [T] RangeToInclusive<T>;
+    Objects: [T] std::slice::Iter<'_, T>, [T] std::slice::IterMut<'_, T>,
+        [T] std::slice::Chunks<'_, T>, [T] std::slice::ChunksMut<'_, T>,
+        [T] std::slice::ChunksExact<'_, T>, [T] std::slice::ChunksExactMut<'_, T>,
+        [T] std::slice::Windows<'_, T>, [T, const N: usize] std::array::IntoIter<T, N>,
+        [I] std::iter::Rev<I>, [I] std::iter::StepBy<I>, [I] std::iter::Enumerate<I>,
+        [I] std::iter::Skip<I>, [I] std::iter::Take<I>, [I] std::iter::Copied<I>,
+        [I] std::iter::Cloned<I>, [I, J] std::iter::Zip<I, J>, [I, F] std::iter::Map<I, F>;
+}
+
+macro_rules! members_with_result {
+    ($($family:ident: [$($generics:tt)*] $ty:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<V: Value, $($generics)*> Has<$family, V> for $ty {
+            fn method_callee() -> Callee {
+                Callee::Method(Some(V::device_type()))
+            }
+        }
+    )*};
+}
+
+members_with_result! {
+    Conversions: [T: Primitive] T;
+    Conversions: [] bool;
+    Totals: [T: Iterator] T;
+}

@@ -1,0 +1,26 @@
+//! The front end: what the macros' code calls, and the lowering of what it describes to IR.
+//!
+//! A macro turns a function into a [`Function`]: its syntax as constant data ([`tree`]), and the
+//! *leaves* that only rustc knows, which are the constants, the types and the callees. Lowering
+//! types everything else forwards from those.
+//!
+//! None of this is stable, but safe code can reach all of it. So lowering trusts no tree and no
+//! leaf: whatever it is given, it refuses it or guards every access.
+
+mod call;
+mod function;
+mod lower;
+mod method;
+mod operator;
+pub mod tree;
+mod value;
+
+pub use call::{Buffer, Call, Kernel, Parameter, WorkgroupShape};
+pub use function::{Callee, Function, Intrinsic, Plain, Quantity, Shuffle, standard};
+pub use method::{BuiltIn, Has, Method, Peel, Slot, any, family, never, tie};
+pub use operator::{CapturedWords, Operator, OperatorBody, Reply, Request, operator};
+pub use value::{Element, ElementType, Type, Value};
+
+pub use crate::lang::{DeviceType, Primitive};
+pub use crate::runtime::{Arg, ArgMut, KernelSlot, Launch};
+pub use bytemuck::Pod;

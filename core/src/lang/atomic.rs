@@ -1,0 +1,63 @@
+//! Numbers that many work-items may update at once.
+
+use std::marker::PhantomData;
+
+use super::{Int, Number, outside_kernel};
+
+/// A 32- or 64-bit number, in an array or in shared memory, that many items may update at once.
+///
+/// A kernel takes `&[Atomic<T>]` or `&View<Atomic<T>, N>`, for which the host passes
+/// `&mut array`. All accesses are relaxed, and each update returns the old value.
+pub struct Atomic<T>(PhantomData<T>);
+
+macro_rules! updates {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        pub fn $name(&self, value: T) -> T {
+            outside_kernel(stringify!($name))
+        }
+    )*};
+}
+
+#[allow(unused_variables, reason = "the names are for the reader")]
+impl<T: Number> Atomic<T> {
+    /// Reads the value.
+    pub fn load(&self) -> T {
+        outside_kernel("load")
+    }
+
+    /// Writes the value.
+    pub fn store(&self, value: T) {
+        outside_kernel("store")
+    }
+
+    /// Writes `new` if the old value has the same bits as `current`.
+    pub fn compare_and_swap(&self, current: T, new: T) -> T {
+        outside_kernel("compare_and_swap")
+    }
+
+    updates! {
+        /// Writes `value`.
+        swap;
+        /// Adds `value`. Integers wrap.
+        fetch_add;
+        /// Subtracts `value`. Integers wrap.
+        fetch_sub;
+        /// Keeps the lesser of the two. A NaN loses to a number.
+        fetch_min;
+        /// Keeps the greater of the two. A NaN loses to a number.
+        fetch_max;
+    }
+}
+
+#[allow(unused_variables, reason = "the names are for the reader")]
+impl<T: Int> Atomic<T> {
+    updates! {
+        /// Clears the bits that `value` lacks.
+        fetch_and;
+        /// Sets the bits that `value` has.
+        fetch_or;
+        /// Flips the bits that `value` has.
+        fetch_xor;
+    }
+}

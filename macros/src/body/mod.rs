@@ -1,0 +1,330 @@
+//! Translates a function's body: rewrites it in place for rustc, and returns its tree.
+//!
+//! The tree's tokens build the types of `gridlane_core::front::tree`.
+
+mod call;
+mod control;
+mod expr;
+mod format;
+mod macros;
+mod methods;
+mod pattern;
+mod scope;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::visit::{self, Visit};
+use syn::{
+    Attribute, Block, Error, ExprClosure, FnArg, Ident, Item, ItemFn, Member, Pat, PatType, Result,
+    ReturnType, Signature, Stmt, parse_quote,
+};
+
+pub use call::{link_name, twin_name};
+use control::Targets;
+use scope::Scopes;
+
+use crate::options::Support;
+
+/// Tokens that build a node of the tree.
+type Tree = TokenStream;
+
+/// The state of one function's translation.
+pub struct Translator<'a> {
+    support: &'a Support,
+    /// The type parameters in scope.
+    type_params: Vec<Ident>,
+    /// The `let`s that go before the body.
+    hoisted: Vec<TokenStream>,
+    /// The statements that go after it, and record one leaf each.
+    leaves: Vec<TokenStream>,
+    scopes: Scopes,
+    targets: Targets,
+    /// The variables that a `let` has bound to a closure.
+    closures: Vec<Ident>,
+}
+
+/// The attribute that silences what only the rewriting of a body would be warned of.
+pub fn allowed_lints() -> TokenStream {
+    quote! {
+        #[allow(
+            dead_code, unreachable_code, unused_imports, unused_parens, unused_braces,
+            unused_qualifications, unstable_name_collisions, non_local_definitions,
+            clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction
+        )]
+    }
+}
+
+/// A field's name or number, as the tree spells it.
+pub fn member_name(member: &Member) -> String {
+    match member {
+        Member::Named(name) => name.unraw().to_string(),
+        Member::Unnamed(position) => position.index.to_string(),
+    }
+}
+
+/// The variable that collects the leaves.
+fn collector() -> Ident {
+    Ident::new("function", Span::mixed_site())
+}
+
+/// A span for generated code whose errors belong at `span`.
+fn generated_at(span: Span) -> Span {
+    Span::mixed_site().located_at(span)
+}
+
+/// An expression node on the line of `span`.
+fn node(span: Span, kind: Tree) -> Tree {
+    let line = span.unwrap().line() as u32;
+    quote!(Expr { line: #line, kind: Kind::#kind })
+}
+
+fn optional(tree: Option<impl ToTokens>) -> Tree {
+    tree.map_or_else(|| quote!(None), |tree| quote!(Some(&#tree)))
+}
+
+fn refuse<T>(tokens: impl ToTokens, message: &str) -> Result<T> {
+    Err(Error::new_spanned(tokens, message))
+}
+
+impl<'a> Translator<'a> {
+    pub fn new(support: &'a Support, type_params: Vec<Ident>) -> Self {
+        Self {
+            support,
+            type_params,
+            hoisted: Vec::new(),
+            leaves: Vec::new(),
+            scopes: Scopes::default(),
+            targets: Targets::default(),
+            closures: Vec::new(),
+        }
+    }
+
+    /// An expression that gives the description of a kernel's body.
+    pub fn kernel(mut self, function: &ItemFn) -> Result<TokenStream> {
+        let (params, patterns) = self.params(&function.sig)?;
+        let mut block = (*function.block).clone();
+        let (items, body) = self.function_body(&mut block)?;
+        let checked = quote!(let _ = |#(#params),*| -> () #block;);
+        Ok(self.description(&function.sig, &items, checked, &patterns, body))
+    }
+
+    /// An expression that gives the description of a `#[device]` function.
+    pub fn helper(mut self, signature: &Signature, block: &Block) -> Result<TokenStream> {
+        let (params, patterns) = self.params(signature)?;
+        let mut block = block.clone();
+        let (items, body) = self.function_body(&mut block)?;
+        // A closure's result cannot borrow from its parameters, so these are locals.
+        let (support, output) = (self.support, &signature.output);
+        let arrow = matches!(output, ReturnType::Default).then(|| quote!(-> ()));
+        let checked =
+            quote!(let _ = || #arrow #output { #(let #params = #support::any();)* #block };);
+        Ok(self.description(signature, &items, checked, &patterns, body))
+    }
+
+    /// An expression that gives the `Op` for a closure.
+    pub fn operator(mut self, mut closure: ExprClosure) -> Result<TokenStream> {
+        AttributeCheck::run(|check| check.visit_expr_closure(&closure))?;
+        self.scopes.capture_free_names();
+        let (patterns, body) = self.closure_parts(&mut closure)?;
+        let (captured, capture_patterns) = self.scopes.captures();
+        let patterns = [
+            quote!(Pattern::Tuple(&[#(#capture_patterns),*])),
+            quote!(Pattern::Tuple(&[#(#patterns),*])),
+        ];
+        let name = Ident::new("op", closure.span());
+        let function = self.function(&name, quote!(None), quote!(None), &patterns, body);
+
+        let (params, types): (Vec<_>, Vec<_>) = (closure.inputs.iter())
+            .map(|input| match input {
+                Pat::Type(typed) => (&*typed.pat, typed.ty.to_token_stream()),
+                untyped => (untyped, quote!(_)),
+            })
+            .unzip();
+        let Self {
+            support, hoisted, ..
+        } = &self;
+        let (output, body, allow) = (&closure.output, &closure.body, allowed_lints());
+        let request = Ident::new("request", Span::mixed_site());
+        Ok(quote! {
+            #support::operator(#support::Slot::new(), (#(#captured,)*), #allow |#request| {
+                #(#hoisted)*
+                #request.answer(
+                    |(#(#captured,)*), (#(#params,)*): (#(#types,)*)| #output #body,
+                    || #function,
+                )
+            })
+        })
+    }
+
+    /// The parameters as `pattern: Type`, and their patterns' trees.
+    fn params(&mut self, signature: &Signature) -> Result<(Vec<PatType>, Vec<Tree>)> {
+        let (mut params, mut patterns) = (Vec::new(), Vec::new());
+        for input in &signature.inputs {
+            let mut param = match input {
+                FnArg::Typed(param) => param.clone(),
+                FnArg::Receiver(receiver) => {
+                    let (name, ty) = (scope::renamed_self(receiver.self_token.span), &receiver.ty);
+                    let mutable = receiver.mutability.filter(|_| receiver.reference.is_none());
+                    parse_quote!(#mutable #name: #ty)
+                }
+            };
+            param.attrs.retain(|attr| !attr.path().is_ident("constant"));
+            AttributeCheck::run(|check| check.visit_pat_type(&param))?;
+            patterns.push(self.binding_pattern(&Pat::Type(param.clone()))?);
+            params.push(param);
+        }
+        Ok((params, patterns))
+    }
+
+    /// Translates a body, and takes out its items: the hoisted leaves must see them too.
+    fn function_body(&mut self, block: &mut Block) -> Result<(Vec<Stmt>, Tree)> {
+        AttributeCheck::run(|check| check.visit_block(block))?;
+        let (items, statements) = block
+            .stmts
+            .drain(..)
+            .partition(|statement| matches!(statement, Stmt::Item(_)));
+        block.stmts = statements;
+        Ok((items, self.block(block)?))
+    }
+
+    fn description(
+        &self,
+        signature: &Signature,
+        items: &[Stmt],
+        checked: TokenStream,
+        patterns: &[Tree],
+        body: Tree,
+    ) -> TokenStream {
+        let receiver = match signature.receiver() {
+            None => quote!(None),
+            Some(receiver) if receiver.reference.is_none() => quote!(Some(Receiver::Value)),
+            Some(receiver) if receiver.mutability.is_none() => quote!(Some(Receiver::Shared)),
+            Some(_) => quote!(Some(Receiver::Mutable)),
+        };
+        let result = match &signature.output {
+            ReturnType::Type(_, ty) => self.coercion(ty),
+            ReturnType::Default => None,
+        };
+        let result = result.map_or_else(|| quote!(None), |coercion| quote!(Some(#coercion)));
+        let function = self.function(&signature.ident, receiver, result, patterns, body);
+        let hoisted = &self.hoisted;
+        quote!({ #(#items)* #(#hoisted)* #checked #function })
+    }
+
+    /// A block that puts the tree and the leaves together.
+    fn function(
+        &self,
+        name: &Ident,
+        receiver: Tree,
+        result: Tree,
+        params: &[Tree],
+        body: Tree,
+    ) -> TokenStream {
+        let Self {
+            support, leaves, ..
+        } = self;
+        let (file, line) = (
+            name.span().unwrap().file(),
+            name.span().unwrap().line() as u32,
+        );
+        let (name, is_generic) = (name.unraw().to_string(), !self.type_params.is_empty());
+        let (uses, function) = (self.scopes.resolution(support), collector());
+        quote!({
+            #[allow(unused, non_snake_case)]
+            const __USES: &[#support::tree::Local] = &#uses;
+            const __TREE: &#support::tree::Syntax = {
+                use #support::tree::*;
+                &Syntax {
+                    name: #name,
+                    file: #file,
+                    line: #line,
+                    is_generic: #is_generic,
+                    receiver: #receiver,
+                    params: &[#(#params),*],
+                    result: #result,
+                    uses: __USES,
+                    body: #body,
+                }
+            };
+            #[allow(unused_mut)]
+            let mut #function = #support::Function::new(__TREE);
+            #(#leaves)*
+            #function
+        })
+    }
+
+    /// Declares a variable before the body. Errors about it point at `span`, as if at the user's
+    /// own tokens.
+    fn hoist(&mut self, span: Span, value: impl ToTokens) -> Ident {
+        let name = Ident::new(&format!("__leaf{}", self.hoisted.len()), span);
+        self.hoisted.push(quote!(let #name = #value;));
+        name
+    }
+
+    /// Records a leaf by calling a method of the collector, and returns the leaf's number.
+    fn leaf(&mut self, span: Span, call: TokenStream) -> usize {
+        let mut function = collector();
+        function.set_span(generated_at(span));
+        self.leaves
+            .push(quote_spanned!(generated_at(span)=> #function.#call;));
+        self.leaves.len() - 1
+    }
+
+    /// Hoists a constant expression. Returns its variable and its leaf.
+    fn constant(&mut self, span: Span, value: impl ToTokens) -> (Ident, usize) {
+        let name = self.hoist(span, value);
+        let leaf = self.leaf(span, quote_spanned!(generated_at(span)=> constant(#name)));
+        (name, leaf)
+    }
+
+    /// Hoists a variable that stands for a type which rustc is yet to infer.
+    fn slot(&mut self, span: Span) -> Ident {
+        let support = self.support;
+        self.hoist(generated_at(span), quote!(#support::Slot::new()))
+    }
+
+    /// An expression with the value of `value`, which gives its type to `slot`.
+    ///
+    /// The slot is named in dead code alone: the borrow checker does not look there, so the
+    /// body's lifetimes do not escape through it. So is `also`.
+    fn tie(&self, slot: &Ident, also: TokenStream, value: impl ToTokens) -> syn::Expr {
+        let span = generated_at(value.span());
+        let support = self.support.at(span);
+        syn::Expr::Verbatim(quote_spanned! {span=>
+            #support::tie(
+                if false { #support::never(); #also #slot } else { #support::Slot::new() },
+                #value
+            )
+        })
+    }
+}
+
+/// Refuses attributes that would make rustc see other code than the tree holds.
+struct AttributeCheck(Result<()>);
+
+impl AttributeCheck {
+    fn run(visit: impl FnOnce(&mut Self)) -> Result<()> {
+        let mut check = Self(Ok(()));
+        visit(&mut check);
+        check.0
+    }
+}
+
+impl Visit<'_> for AttributeCheck {
+    fn visit_item(&mut self, _: &Item) {}
+
+    fn visit_attribute(&mut self, attr: &Attribute) {
+        const HARMLESS: [&str; 7] = [
+            "allow", "expect", "warn", "deny", "forbid", "doc", "rustfmt",
+        ];
+        let first = attr.path().segments.first();
+        if !first.is_some_and(|first| HARMLESS.iter().any(|name| first.ident == name)) {
+            let message = "device code takes only lint attributes; for `#[cfg]`, write \
+                           `if const { cfg!(..) }`";
+            self.0 = refuse(attr, message);
+        }
+        visit::visit_attribute(self, attr);
+    }
+}

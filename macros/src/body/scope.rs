@@ -1,0 +1,139 @@
+//! Resolves the names of local variables.
+//!
+//! Two variables from different `macro_rules!` expansions can have one spelling, and a macro
+//! cannot tell them apart. So spelling decides only *whether* a name is a local. To learn which,
+//! rustc is given a constant with the function's scopes and nothing else:
+//!
+//! ```text
+//! // let x = 1; { let x = x; f(x) }
+//! let x = Local(0); { uses[0] = x; let x = Local(1); uses[1] = x; }
+//! ```
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+use syn::Ident;
+use syn::ext::IdentExt;
+
+use super::Tree;
+use crate::options::Support;
+
+/// What stands for `self` in a closure, which cannot bind that name.
+pub fn renamed_self(span: Span) -> Ident {
+    Ident::new("__self", span)
+}
+
+/// Whether the name is spelt as constants and types are.
+pub fn is_capitalised(name: &Ident) -> bool {
+    name.unraw()
+        .to_string()
+        .trim_start_matches('_')
+        .starts_with(char::is_uppercase)
+}
+
+/// One statement of the constant.
+enum Step {
+    Bind(Ident, usize),
+    Use(Ident, usize),
+    Nested(Vec<Step>),
+}
+
+#[derive(Default)]
+pub struct Scopes {
+    current: Vec<Step>,
+    enclosing: Vec<Vec<Step>>,
+    locals: usize,
+    uses: usize,
+    /// The variables that an `op!` takes from the code around it.
+    captured: Option<Vec<(Ident, usize)>>,
+}
+
+impl Scopes {
+    /// From now on, a lower-case name that nothing binds is a variable of the surrounding code.
+    pub fn capture_free_names(&mut self) {
+        self.captured = Some(Vec::new());
+    }
+
+    pub fn is_capturing(&self) -> bool {
+        self.captured.is_some()
+    }
+
+    /// The captured variables, and the patterns that bind them.
+    pub fn captures(&self) -> (Vec<Ident>, Vec<Tree>) {
+        let capture = |(name, local): &(Ident, usize)| {
+            (
+                name.clone(),
+                quote!(Pattern::Bind(Local(#local), Binding::Value, None)),
+            )
+        };
+        self.captured.iter().flatten().map(capture).unzip()
+    }
+
+    pub fn open(&mut self) {
+        self.enclosing.push(std::mem::take(&mut self.current));
+    }
+
+    pub fn close(&mut self) {
+        let outer = self.enclosing.pop().unwrap_or_default();
+        let inner = std::mem::replace(&mut self.current, outer);
+        self.current.push(Step::Nested(inner));
+    }
+
+    /// Declares a variable for the rest of the scope, and returns its number.
+    pub fn bind(&mut self, name: &Ident) -> usize {
+        self.current.push(Step::Bind(name.clone(), self.locals));
+        self.locals += 1;
+        self.locals - 1
+    }
+
+    pub fn is_bound(&self, name: &Ident) -> bool {
+        let mut steps = self.enclosing.iter().flatten().chain(&self.current);
+        steps.any(|step| matches!(step, Step::Bind(bound, _) if bound.unraw() == name.unraw()))
+    }
+
+    /// If the name is a variable's, records this use of it and returns the use's number.
+    pub fn resolve(&mut self, name: &Ident) -> Option<usize> {
+        if !self.is_bound(name) {
+            let captured = self.captured.as_mut().filter(|_| !is_capitalised(name))?;
+            if !captured.iter().any(|(known, _)| known == name) {
+                captured.push((name.clone(), self.locals));
+                self.locals += 1;
+            }
+        }
+        self.current.push(Step::Use(name.clone(), self.uses));
+        self.uses += 1;
+        Some(self.uses - 1)
+    }
+
+    /// A constant array with the variable that each use refers to.
+    pub fn resolution(&self, support: &Support) -> TokenStream {
+        let captured = self.captured.iter().flatten();
+        let captured: Vec<_> = captured
+            .map(|(name, local)| Step::Bind(name.clone(), *local))
+            .collect();
+        let (count, uses) = (self.uses, Ident::new("uses", Span::mixed_site()));
+        let steps = captured
+            .iter()
+            .chain(&self.current)
+            .map(|step| step.statement(&uses));
+        quote!({
+            use #support::tree::Local as __Local;
+            let mut #uses = [__Local(0); #count];
+            #(#steps)*
+            #uses
+        })
+    }
+}
+
+impl Step {
+    fn statement(&self, uses: &Ident) -> TokenStream {
+        match self {
+            // `@ _` makes rustc refuse the name of a constant, which a pattern would compare with.
+            Self::Bind(name, local) => quote!(let #name @ _ = __Local(#local);),
+            Self::Use(name, position) => quote!(#uses[#position] = #name;),
+            Self::Nested(steps) => {
+                let steps = steps.iter().map(|step| step.statement(uses));
+                quote!({ #(#steps)* })
+            }
+        }
+    }
+}

@@ -1,0 +1,311 @@
+//! `#[device]`: leaves the item as it is, and adds what lets a kernel find its description.
+//!
+//! Each function gains a *link*, which has the same generics and takes the function itself, so
+//! that rustc infers for the link what it inferred for the call. Each method also gains a *twin*,
+//! which method lookup finds wherever it finds the method, and whose return type leads to the link.
+
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::{
+    Attribute, Block, Error, FnArg, Generics, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait,
+    Result, ReturnType, Signature, TraitItem, Type, parse_quote,
+};
+
+use crate::body::{self, Translator, link_name, twin_name};
+use crate::options::Support;
+use crate::signature;
+
+pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
+    let expanded = Support::parse(options).and_then(|support| match syn::parse2(item.clone())? {
+        Item::Fn(function) => Ok(free_function(&support, &function, &item)),
+        Item::Impl(block) => Ok(impl_block(&support, block)),
+        Item::Trait(definition) => Ok(trait_definition(&support, definition)),
+        _ => Err(Error::new(
+            Span::call_site(),
+            "`#[device]` goes on a function, an `impl` block or a trait; a struct derives \
+             `DeviceType`",
+        )),
+    });
+    expanded.unwrap_or_else(|error| {
+        let error = error.into_compile_error();
+        quote!(#error #item)
+    })
+}
+
+/// `erf` and `gamma` are unstable methods of Rust's floats too, of which rustc would warn.
+fn allow_name_collisions() -> Attribute {
+    parse_quote!(#[allow(unstable_name_collisions)])
+}
+
+fn free_function(support: &Support, function: &ItemFn, original: &TokenStream) -> TokenStream {
+    let ItemFn {
+        attrs,
+        vis,
+        sig,
+        block,
+    } = function;
+    let helper = Helper::new(support, attrs, sig, Vec::new());
+    let link = helper.link(
+        &Ident::new("link", Span::call_site()),
+        quote!(#vis),
+        Some(block),
+    );
+    let (name, allow, conditions) = (&sig.ident, allow_name_collisions(), &helper.conditions);
+    quote! {
+        #allow
+        #original
+
+        #(#conditions)*
+        #[doc(hidden)]
+        #[allow(non_camel_case_types, dead_code, missing_debug_implementations)]
+        #vis struct #name {}
+
+        #(#conditions)*
+        impl #name { #link }
+    }
+}
+
+fn impl_block(support: &Support, mut block: ItemImpl) -> TokenStream {
+    let mut added = Vec::new();
+    for item in &block.items {
+        let ImplItem::Fn(function) = item else {
+            continue;
+        };
+        let outer_types = signature::type_names(&block.generics).collect();
+        let helper = Helper::new(support, &function.attrs, &function.sig, outer_types);
+        let vis = function.vis.to_token_stream();
+        added.push(helper.link(
+            &link_name(&function.sig.ident),
+            vis.clone(),
+            Some(&function.block),
+        ));
+        if block.trait_.is_none() {
+            let self_type = block.self_ty.to_token_stream();
+            let path = quote!(<#self_type>);
+            added.extend(helper.twin(
+                vis,
+                &Owner {
+                    generics: &block.generics,
+                    self_type,
+                    path,
+                },
+            ));
+        }
+    }
+    if block.trait_.is_some() {
+        added.push(quote!(
+            fn this_impl_and_its_trait_must_be_marked_device() {}
+        ));
+    }
+    block.attrs.push(allow_name_collisions());
+    block
+        .items
+        .extend(added.into_iter().map(ImplItem::Verbatim));
+    block.into_token_stream()
+}
+
+fn trait_definition(support: &Support, mut definition: ItemTrait) -> TokenStream {
+    let name = &definition.ident;
+    let (_, arguments, _) = definition.generics.split_for_impl();
+    let mut generics = definition.generics.clone();
+    generics
+        .params
+        .push(parse_quote!(Implementor: #name #arguments));
+    let path = quote!(<Implementor as #name #arguments>);
+    let owner = Owner {
+        generics: &generics,
+        self_type: quote!(Implementor),
+        path,
+    };
+
+    // An unmarked `impl` could override a provided method, and kernels would run the default.
+    let mut added = vec![quote! {
+        #[doc(hidden)]
+        #[allow(dead_code)]
+        fn this_impl_and_its_trait_must_be_marked_device() where Self: Sized;
+    }];
+    for item in &definition.items {
+        let TraitItem::Fn(function) = item else {
+            continue;
+        };
+        let mut outer_types: Vec<_> = signature::type_names(&definition.generics).collect();
+        outer_types.push(Ident::new("Self", Span::call_site()));
+        let mut helper = Helper::new(support, &function.attrs, &function.sig, outer_types);
+        // This keeps the trait usable as `dyn Trait` on the host.
+        helper.hidden_bounds.push(parse_quote!(Self: Sized));
+        let link = link_name(&function.sig.ident);
+        added.push(helper.link(&link, quote!(), function.default.as_ref()));
+        added.extend(helper.twin(quote!(), &owner));
+    }
+    definition.attrs.push(allow_name_collisions());
+    definition
+        .items
+        .extend(added.into_iter().map(TraitItem::Verbatim));
+    definition.into_token_stream()
+}
+
+/// The `impl` block or the trait around a method.
+struct Owner<'a> {
+    generics: &'a Generics,
+    /// What `Self` stands for in an item that is nested in the method.
+    self_type: TokenStream,
+    /// The path to its associated functions, in such an item.
+    path: TokenStream,
+}
+
+/// A function that kernels may call.
+struct Helper<'a> {
+    support: &'a Support,
+    signature: Signature,
+    /// Its `#[cfg]` attributes.
+    conditions: Vec<&'a Attribute>,
+    /// The type parameters of the block around it.
+    outer_types: Vec<Ident>,
+    /// What its link and its twin demand beyond its own bounds.
+    hidden_bounds: Vec<syn::WherePredicate>,
+}
+
+impl<'a> Helper<'a> {
+    fn new(
+        support: &'a Support,
+        attrs: &'a [Attribute],
+        signature: &Signature,
+        outer_types: Vec<Ident>,
+    ) -> Self {
+        let mut signature = signature.clone();
+        signature::name_impl_traits(&mut signature);
+        let conditions = attrs
+            .iter()
+            .filter(|attr| attr.path().is_ident("cfg"))
+            .collect();
+        Self {
+            support,
+            signature,
+            conditions,
+            outer_types,
+            hidden_bounds: Vec::new(),
+        }
+    }
+
+    /// The generics of a link or a twin, and the function's parameter and result types in them.
+    fn hidden_signature(&self) -> (Generics, Vec<Type>, Type) {
+        let (mut generics, lifetime) = signature::add_lifetime(&self.signature.generics, "'any");
+        generics
+            .make_where_clause()
+            .predicates
+            .extend(self.hidden_bounds.iter().cloned());
+        let inputs = self.signature.inputs.iter().map(|input| match input {
+            FnArg::Receiver(receiver) => signature::with_lifetime(&receiver.ty, &lifetime),
+            FnArg::Typed(param) => signature::with_lifetime(&param.ty, &lifetime),
+        });
+        let output = match &self.signature.output {
+            ReturnType::Type(_, ty) => signature::with_lifetime(ty, &lifetime),
+            ReturnType::Default => parse_quote!(()),
+        };
+        (generics, inputs.collect(), output)
+    }
+
+    fn link(&self, name: &Ident, vis: TokenStream, block: Option<&Block>) -> TokenStream {
+        let Self {
+            support,
+            conditions,
+            ..
+        } = self;
+        let (generics, inputs, output) = self.hidden_signature();
+        let bounds = &generics.where_clause;
+        let body = match block.map(|block| self.describe(block)) {
+            None => quote!(;),
+            Some(Ok(description)) => quote!({ #support::Callee::Helper(|| #description) }),
+            Some(Err(error)) => {
+                let error = error.into_compile_error();
+                quote!({ #error })
+            }
+        };
+        let allow = body::allowed_lints();
+        quote! {
+            #(#conditions)*
+            #[doc(hidden)]
+            #allow
+            // The function itself has had these warnings.
+            #[allow(unused, non_snake_case, deprecated, private_interfaces, private_bounds)]
+            #vis fn #name #generics (_: fn(#(#inputs),*) -> #output) -> #support::Callee
+            #bounds #body
+        }
+    }
+
+    fn describe(&self, block: &Block) -> Result<TokenStream> {
+        signature::check(&self.signature)?;
+        let mut type_params = self.outer_types.clone();
+        type_params.extend(signature::type_names(&self.signature.generics));
+        Translator::new(self.support, type_params).helper(&self.signature, block)
+    }
+
+    fn twin(&self, vis: TokenStream, owner: &Owner) -> Option<TokenStream> {
+        self.signature.receiver()?;
+        let Self {
+            support,
+            conditions,
+            signature: Signature { ident, .. },
+            ..
+        } = self;
+        let (generics, inputs, output) = self.hidden_signature();
+        let (bounds, arguments) = (&generics.where_clause, &inputs[1..]);
+
+        // An item in a function inherits no generics, so the marker declares them all again.
+        let own = &self.signature.generics;
+        let mut all = owner.generics.clone();
+        all.params
+            .extend(own.type_params().cloned().map(syn::GenericParam::from));
+        all.params
+            .extend(own.const_params().cloned().map(syn::GenericParam::from));
+        let own_bounds = own
+            .where_clause
+            .iter()
+            .flat_map(|clause| clause.predicates.clone());
+        all.make_where_clause().predicates.extend(own_bounds);
+        let (impl_generics, marker_arguments, marker_bounds) = all.split_for_impl();
+        let types = signature::type_names(&all);
+        let lifetimes = all.lifetimes().map(|param| &param.lifetime);
+        let (link, turbofish, path) = (link_name(ident), signature::turbofish(own), &owner.path);
+        let ignored = inputs.iter().map(|_| quote!(_));
+        let marker = quote! {
+            struct Marker #impl_generics (
+                ::core::marker::PhantomData<(#(*const #types,)* #(&#lifetimes (),)*)>
+            ) #marker_bounds;
+            impl #impl_generics #support::Method for Marker #marker_arguments #marker_bounds
+        };
+        let marker = substitute(marker, "Self", &owner.self_type);
+        let instance = substitute(signature::turbofish(&all), "Implementor", &quote!(Self));
+
+        let (name, allow) = (twin_name(ident), body::allowed_lints());
+        Some(quote! {
+            #(#conditions)*
+            #[doc(hidden)]
+            #allow
+            #[allow(unused, non_snake_case, private_interfaces, private_bounds)]
+            #vis fn #name #generics (&self, #(_: #arguments),*) -> (#output, impl #support::Method)
+            #bounds
+            {
+                #marker {
+                    fn callee() -> #support::Callee {
+                        #path::#link #turbofish (|#(#ignored),*| #support::never())
+                    }
+                }
+                (#support::any(), Marker #instance (::core::marker::PhantomData))
+            }
+        })
+    }
+}
+
+/// The tokens with `replacement` in place of each identifier `name`.
+fn substitute(tokens: TokenStream, name: &str, replacement: &TokenStream) -> TokenStream {
+    let replace = |token| match token {
+        TokenTree::Ident(ident) if ident == name => replacement.clone(),
+        TokenTree::Group(group) => {
+            let inner = substitute(group.stream(), name, replacement);
+            Group::new(group.delimiter(), inner).into_token_stream()
+        }
+        token => token.into(),
+    };
+    tokens.into_iter().map(replace).collect()
+}

@@ -1,0 +1,93 @@
+//! What the user writes in an attribute's parentheses.
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::meta::ParseNestedMeta;
+use syn::parse::Parser;
+use syn::{Expr, Path, Result};
+
+/// The path of the module that generated code calls into.
+#[derive(Clone)]
+pub struct Support(TokenStream);
+
+impl Support {
+    pub fn in_crate(path: &Path) -> Self {
+        Self(quote!(#path::__private))
+    }
+
+    /// Reads options of which `crate = path` is the only one.
+    pub fn parse(options: TokenStream) -> Result<Self> {
+        let mut support = Self::default();
+        let parser = syn::meta::parser(|meta| {
+            if support.accept(&meta)? {
+                return Ok(());
+            }
+            Err(meta.error("the only option is `crate = path`"))
+        });
+        parser.parse2(options)?;
+        Ok(support)
+    }
+
+    /// Takes the option if it is `crate = path`.
+    fn accept(&mut self, meta: &ParseNestedMeta) -> Result<bool> {
+        let is_crate = meta.path.is_ident("crate");
+        if is_crate {
+            *self = Self::in_crate(&meta.value()?.call(Path::parse_mod_style)?);
+        }
+        Ok(is_crate)
+    }
+
+    /// The same path, placed so that an error in what it names is reported at `span`.
+    pub fn at(&self, span: Span) -> TokenStream {
+        let place = |mut token: TokenTree| {
+            token.set_span(token.span().located_at(span));
+            token
+        };
+        self.0.clone().into_iter().map(place).collect()
+    }
+}
+
+impl Default for Support {
+    fn default() -> Self {
+        Self(quote!(::gridlane::__private))
+    }
+}
+
+impl ToTokens for Support {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        self.0.to_tokens(tokens);
+    }
+}
+
+/// The options of `#[kernel]`.
+#[derive(Default)]
+pub struct KernelOptions {
+    pub support: Support,
+    pub workgroup: Option<Expr>,
+    pub whole_groups: bool,
+    pub strict_float: bool,
+}
+
+impl KernelOptions {
+    /// Reads the options up to the first mistake.
+    pub fn read(&mut self, options: TokenStream) -> Result<()> {
+        let parser = syn::meta::parser(|meta| {
+            if meta.path.is_ident("workgroup") {
+                if self.workgroup.replace(meta.value()?.parse()?).is_some() {
+                    return Err(meta.error("`workgroup` is given twice"));
+                }
+            } else if meta.path.is_ident("whole_groups") {
+                self.whole_groups = true;
+            } else if meta.path.is_ident("strict_float") {
+                self.strict_float = true;
+            } else if !self.support.accept(&meta)? {
+                return Err(meta.error(
+                    "the options are `workgroup = shape`, `whole_groups`, `strict_float` and \
+                     `crate = path`",
+                ));
+            }
+            Ok(())
+        });
+        parser.parse2(options)
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::sync::Once;
 
-use crate::{AnyDevice, CheckDevice, Device, DeviceKind, Error, Result};
+use crate::{AnyDevice, CheckDevice, CpuDevice, Device, DeviceKind, Error, Result};
 
 /// How to find one back end's devices.
 struct Backend {
@@ -16,12 +16,26 @@ struct Backend {
 }
 
 /// In order of preference.
-const BACKENDS: &[Backend] = &[Backend {
-    name: "check",
-    open: |lanes| Ok(CheckDevice::with_subgroup_size(lanes.unwrap_or(32))?.to_any()),
-    count: || 0,
-    has_gpu: || false,
-}];
+const BACKENDS: &[Backend] = &[
+    Backend {
+        name: "cpu",
+        open: |number| match number {
+            None | Some(0) => Ok(CpuDevice::new().to_any()),
+            Some(number) => Err(Error::unavailable(
+                format!("cpu:{number}"),
+                "the one CPU device is `cpu`",
+            )),
+        },
+        count: || 0,
+        has_gpu: || false,
+    },
+    Backend {
+        name: "check",
+        open: |lanes| Ok(CheckDevice::with_subgroup_size(lanes.unwrap_or(32))?.to_any()),
+        count: || 0,
+        has_gpu: || false,
+    },
+];
 
 impl Backend {
     /// Each of its devices, or why it has none.

@@ -1,1 +1,132 @@
-//! The CPU back end of gridlane.
+//! The CPU back end of gridlane: each kernel becomes vector code, with a work-item in each lane.
+//!
+//! ```text
+//! IR -> prepare -> widen -> low-level IR -> x86 or Cranelift -> schedule
+//! ```
+
+mod abi;
+mod generator;
+mod lir;
+mod math;
+mod prepare;
+mod program;
+mod schedule;
+mod widen;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use gridlane_core::backend::{self, Dispatch, Handle, Kernel, Transfer, host};
+use gridlane_core::{AnyDevice, Device, DeviceInfo, DeviceKind, Result};
+
+use self::generator::Generator;
+use self::program::Program;
+
+/// The host's processor.
+///
+/// A launch has finished when it returns. A small one runs on the calling thread, and a large one on
+/// the current rayon pool: the one that the caller is in, or else the global one.
+#[derive(Clone)]
+pub struct CpuDevice(&'static Inner);
+
+struct Inner {
+    info: DeviceInfo,
+    /// With none, kernels are interpreted.
+    generator: Option<Generator>,
+}
+
+impl Inner {
+    fn new(id: &str, generator: Option<Generator>) -> Self {
+        let mut info = DeviceInfo::new(id, processor_name(), DeviceKind::Cpu);
+        info.target = generator
+            .map_or("interpreter", |generator| generator.name)
+            .to_owned();
+        info.subgroup_size = prepare::SUBGROUP_SIZE;
+        // The most that any GPU has, so that whatever runs elsewhere runs here.
+        info.limits.shared_bytes = 256 << 10;
+        info.limits.memory_bytes = host::memory_bytes().unwrap_or(info.limits.memory_bytes);
+        Self { info, generator }
+    }
+}
+
+fn processor_name() -> String {
+    let name_in = |text: String| {
+        let line = text.lines().find(|line| line.starts_with("model name"))?;
+        Some(line.split_once(':')?.1.trim().to_owned())
+    };
+    let name = std::fs::read_to_string("/proc/cpuinfo")
+        .ok()
+        .and_then(name_in);
+    name.unwrap_or_else(|| format!("{} processor", std::env::consts::ARCH))
+}
+
+impl CpuDevice {
+    /// The device `cpu`.
+    pub fn new() -> Self {
+        static DEVICE: LazyLock<Inner> = LazyLock::new(|| Inner::new("cpu", Generator::best()));
+        Self(&DEVICE)
+    }
+}
+
+impl Default for CpuDevice {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for CpuDevice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("CpuDevice").field(&self.0.info.id).finish()
+    }
+}
+
+// SAFETY: memory is the host's helpers', and a launch runs just its kernel, before returning.
+unsafe impl Device for CpuDevice {
+    fn info(&self) -> &DeviceInfo {
+        &self.0.info
+    }
+
+    fn to_any(&self) -> AnyDevice {
+        AnyDevice::new(self.clone())
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Option<Handle>> {
+        Ok(host::allocate(bytes))
+    }
+
+    unsafe fn transfer(&self, _stream: &Handle, transfer: Transfer<'_>) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { host::transfer(transfer) }
+    }
+
+    fn compile(&self, kernel: &Kernel) -> Result<Handle> {
+        static WARNING: std::sync::Once = std::sync::Once::new();
+        let Some(generator) = self.0.generator else {
+            WARNING.call_once(|| {
+                backend::warn(
+                    &"no code generator serves this processor, so kernels are interpreted, which is \
+                      very slow; on x86-64 without AVX2, enable gridlane's feature `cranelift`",
+                );
+            });
+            return Ok(Handle::new(()));
+        };
+        Ok(Handle::new(Program::new(generator, kernel)?))
+    }
+
+    unsafe fn launch(
+        &self,
+        _stream: &Handle,
+        program: &Handle,
+        dispatch: &Dispatch<'_>,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.0.generator {
+                Some(_) => program.get::<Program>()?.run(dispatch),
+                None => dispatch.kernel().interpret(dispatch),
+            }
+        }
+    }
+}

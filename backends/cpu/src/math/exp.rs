@@ -1,0 +1,86 @@
+//! Exponentials: `e^x = 2^n * e^r`, where `x = n ln 2 + r` and `|r| <= ln 2 / 2`.
+
+use std::f64::consts::{LN_2, LOG2_E};
+
+use super::*;
+
+/// What `ln 2` exceeds its nearest `f64` by.
+const LN_2_TAIL: f64 = 2.319_046_813_846_299_6e-17;
+
+/// An integer `n`, as a float and as the two halves of `2^n`. One factor could not reach the
+/// subnormals, or infinity.
+struct Power<'a> {
+    n: Term<'a>,
+    factors: [Term<'a>; 2],
+}
+
+impl<'a> Power<'a> {
+    /// The integer nearest to `x * scale`.
+    fn nearest(x: Term<'a>, scale: f64) -> Self {
+        let ty = x.ty();
+        let shifter = integer_shifter(ty) + 2.0 * exponent_bias(ty) as f64;
+        let shifted = x.mul_add(scale, shifter);
+        let (both, first) = (shifted.bits(), shifted.bits() >> 1);
+        let factors =
+            [first, both - first].map(|exponent| (exponent << fraction_bits(ty)).bitcast(ty));
+        Self {
+            n: shifted - shifter,
+            factors,
+        }
+    }
+
+    /// `x - n ln 2`
+    fn remainder(&self, x: Term<'a>) -> Term<'a> {
+        let head = rounded(x.ty(), LN_2);
+        self.n
+            .mul_add(-(LN_2 - head + LN_2_TAIL), self.n.mul_add(-head, x))
+    }
+
+    fn times(&self, x: Term<'a>) -> Term<'a> {
+        x * self.factors[0] * self.factors[1]
+    }
+}
+
+/// The powers of 2 beyond which the result is 0 or infinite.
+fn exponent_limits(ty: Type) -> (f64, f64) {
+    (
+        -(exponent_bias(ty) + fraction_bits(ty) + 2) as f64,
+        (exponent_bias(ty) + 2) as f64,
+    )
+}
+
+fn exp_near_zero(r: Term<'_>, accuracy: Accuracy) -> Term<'_> {
+    series_tail(r, LN_2 / 2.0, accuracy, |n| factorial(n).recip()).mul_add(r, 1.0)
+}
+
+pub(super) fn exp(x: Term<'_>, accuracy: Accuracy) -> Term<'_> {
+    let (least, greatest) = exponent_limits(x.ty());
+    let x = x.clamp(least * LN_2, greatest * LN_2);
+    let power = Power::nearest(x, LOG2_E);
+    power.times(exp_near_zero(power.remainder(x), accuracy))
+}
+
+pub(super) fn exp2(x: Term<'_>, accuracy: Accuracy) -> Term<'_> {
+    let (least, greatest) = exponent_limits(x.ty());
+    let x = x.clamp(least, greatest);
+    let power = Power::nearest(x, 1.0);
+    power.times(exp_near_zero((x - power.n) * LN_2, accuracy))
+}
+
+pub(super) fn exp_m1(x: Term<'_>, accuracy: Accuracy) -> Term<'_> {
+    let clamped = x.clamp(-40.0, exponent_limits(x.ty()).1 * LN_2);
+    let power = Power::nearest(clamped, LOG2_E);
+    let r = power.remainder(clamped);
+    let small =
+        series_tail(r, LN_2 / 2.0, accuracy, |n| factorial(n + 1).recip()).mul_add(r * r, r);
+    // `2^n (1 + small) - 1`, with the second factor taken out so that nothing overflows early.
+    let [first, second] = power.factors;
+    let reciprocal_bits = (2 * exponent_bias(x.ty())) << fraction_bits(x.ty());
+    let reciprocal = (reciprocal_bits.like(second.bits()) - second.bits()).bitcast(x.ty());
+    (small.mul_add(first, first - reciprocal) * second).copysign(x)
+}
+
+pub(super) fn tanh(x: Term<'_>, accuracy: Accuracy) -> Term<'_> {
+    let shrunk = exp_m1(x.abs() * -2.0, accuracy);
+    (shrunk / (shrunk + 2.0)).copysign(x)
+}

@@ -1,0 +1,88 @@
+//! The circular functions and their inverses.
+
+use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
+
+use super::*;
+
+/// Three numbers of the type that add up to π/2, and the greatest argument that they can reduce.
+fn quarter_turn(ty: Type) -> ([f64; 3], f64) {
+    const TAILS: [f64; 2] = [6.123_233_995_736_766e-17, -1.497_384_904_859_169_8e-33];
+    if ty == Type::F64 {
+        return ([FRAC_PI_2, TAILS[0], TAILS[1]], 1e9);
+    }
+    let first = rounded(ty, FRAC_PI_2);
+    let second = rounded(ty, FRAC_PI_2 - first);
+    ([first, second, FRAC_PI_2 - first - second + TAILS[0]], 1e5)
+}
+
+fn alternating(n: i32) -> f64 {
+    if n % 2 == 0 { 1.0 } else { -1.0 }
+}
+
+/// `sin`, `cos` or `tan`, from `x = n π/2 + r`.
+pub(super) fn circular(function: MathFn, x: Term<'_>) -> Term<'_> {
+    let (ty, accuracy) = (x.ty(), Accuracy::of(x));
+    let (pieces, limit) = quarter_turn(ty);
+    let shifted = x.mul_add(FRAC_2_PI, integer_shifter(ty));
+    let n = shifted - integer_shifter(ty);
+    let r = pieces.into_iter().fold(x, |r, piece| n.mul_add(-piece, r));
+
+    let (square, bound) = (r * r, FRAC_PI_4 * FRAC_PI_4);
+    let sin = series_tail(square, bound, accuracy, |n| {
+        alternating(n) / factorial(2 * n + 1)
+    });
+    let cos = series_tail(square, bound, accuracy, |n| {
+        alternating(n) / factorial(2 * n)
+    });
+    let (sin, cos) = (sin.mul_add(square * r, r), cos.mul_add(square, 1.0));
+
+    let quadrant = shifted.bits() + i128::from(function == MathFn::Cos);
+    let is_odd = (quadrant & 1).equals(1);
+    let result = if function == MathFn::Tan {
+        sin.unless(is_odd, -cos) / cos.unless(is_odd, sin)
+    } else {
+        let sign = (quadrant >> 1) << (i128::from(ty.bits()) - 1);
+        (sin.unless(is_odd, cos).bits() ^ sign).bitcast(ty)
+    };
+    let result = if function == MathFn::Cos {
+        result
+    } else {
+        result.unless(x.equals(0.0), x)
+    };
+    result.unless_rarely(x.abs().above(limit), function, x)
+}
+
+/// The angle of the point `(x, y)`, where neither is negative, and they are not both 0 or infinite.
+fn angle<'a>(y: Term<'a>, x: Term<'a>, accuracy: Accuracy) -> Term<'a> {
+    // Turn the point by 0, π/4 or π/2, to within π/8 of the axis.
+    let (is_flat, is_steep) = (
+        (x * (SQRT_2 - 1.0)).at_least(y),
+        (y * (SQRT_2 - 1.0)).above(x),
+    );
+    let rise = (y - x).unless(is_flat, y).unless(is_steep, -x);
+    let run = (y + x).unless(is_flat, x).unless(is_steep, y);
+    let eighths = 1.0.like(x).unless(is_flat, 0.0).unless(is_steep, 2.0);
+
+    let slope = rise / run;
+    let (square, bound) = (slope * slope, (SQRT_2 - 1.0).powi(2));
+    let tail = series_tail(square, bound, accuracy, |n| {
+        alternating(n) / f64::from(2 * n + 1)
+    });
+    eighths.mul_add(FRAC_PI_4, tail.mul_add(square * slope, slope))
+}
+
+pub(super) fn atan(x: Term<'_>, accuracy: Accuracy) -> Term<'_> {
+    angle(x.abs(), 1.0.like(x), accuracy).copysign(x)
+}
+
+/// For `f32`s that have been cast to `f64`.
+pub(super) fn atan2<'a>(y: Term<'a>, x: Term<'a>, accuracy: Accuracy) -> Term<'a> {
+    // No `f32` but 0 and infinity is near these bounds, and they keep the ratio defined.
+    let acute = angle(
+        y.abs().clamp(0.0, 1e150),
+        x.abs().clamp(1e-150, 1e150),
+        accuracy,
+    );
+    let points_left = 1.0.like(x).copysign(x).below(0.0);
+    acute.unless(points_left, -acute + PI).copysign(y)
+}

@@ -1,0 +1,64 @@
+//! The passes that bring a kernel's IR into the form that [`crate::widen`] takes.
+//!
+//! 1. [`expand`] rewrites the operations that vector units lack, and fuses multiplications.
+//! 2. [`localise`] gives each item its position and its own private memory.
+//! 3. [`split`] cuts the kernel at its barriers into *segments*, each of which runs for all the
+//!    items of a group before the next starts.
+//!
+//! The result is no longer a valid kernel: it says what one *thread* does.
+
+mod bits;
+mod casts;
+mod expand;
+mod geometry;
+mod localise;
+mod split;
+pub mod term;
+
+use gridlane_core::backend;
+use gridlane_core::ir::{HandleMap, Input, Kernel, Label, MAX_RANK};
+
+use self::geometry::Geometry;
+
+/// The number of items in a subgroup.
+pub const SUBGROUP_SIZE: usize = 16;
+
+/// An item's lane in its chunk, as its position along an axis that no launch has.
+pub const LANE: Input = Input::LocalIndex(MAX_RANK);
+
+/// How often a segment runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pace {
+    Common,
+    /// Only for the partial groups at the range's edge.
+    Rare,
+}
+
+/// What one thread does for one workgroup, or for a tile of items if there are no groups.
+pub struct Prepared {
+    /// The code. Outside the segments all is uniform, and runs once.
+    pub kernel: Kernel,
+    /// The blocks that run for each item.
+    pub segments: HandleMap<Label, Pace>,
+    /// The extents of the local index, if the kernel can observe its group.
+    pub group: Option<Vec<usize>>,
+    /// The axis along which items run side by side.
+    pub lane_axis: usize,
+}
+
+/// Prepares a kernel. One that cannot observe its group gets its lanes along `free_axis`.
+pub fn prepare(source: &backend::Kernel, free_axis: usize) -> Prepared {
+    let geometry = Geometry::new(source);
+    let kernel = expand::expand(source.ir());
+    let kernel = localise::localise(&kernel, geometry.as_ref());
+    let (kernel, segments) = split::split(&kernel, geometry.as_ref());
+    let lane_axis = geometry
+        .as_ref()
+        .map_or(free_axis, |geometry| geometry.lane_axis);
+    Prepared {
+        kernel,
+        segments,
+        group: geometry.map(|geometry| geometry.rows),
+        lane_axis,
+    }
+}

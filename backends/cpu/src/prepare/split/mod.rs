@@ -1,0 +1,243 @@
+//! Cuts a kernel at its barriers, so that one thread can run a whole workgroup.
+//!
+//! ```text
+//! x = a[i]                          for each item { x_slot[l] = a[i] }
+//! loop {                            loop {
+//!     barrier                 =>
+//!     tile[l] += x                      for each item { tile[l] += x_slot[l] }
+//!     if done { break }                 if done { break }
+//! }                                 }
+//! ```
+//!
+//! The constructs that hold barriers are uniform, so they run once for the group; the code between
+//! them becomes [`segment`]s, and values [`cross`] from one to another.
+//!
+//! Some items may break out of a construct after its last barrier, and others not. Those that do
+//! note the label that they are waiting for, and sit out the segments up to its end.
+
+mod collective;
+mod cross;
+mod segment;
+mod slot;
+
+use std::collections::{BTreeSet, HashSet};
+
+use gridlane_core::analysis::uniformity::{Loads, Uniformity};
+use gridlane_core::ir::*;
+use gridlane_core::passes::rewrite::Rewriter;
+
+use self::cross::Source;
+use self::segment::Ending;
+use self::slot::Slot;
+use super::Pace;
+use super::geometry::Geometry;
+
+/// Gives the group's code, and the labels of its segments.
+pub(super) fn split(
+    kernel: &Kernel,
+    geometry: Option<&Geometry>,
+) -> (Kernel, HandleMap<Label, Pace>) {
+    let mut r = Rewriter::new(kernel, Builder::folding(kernel.header.clone()));
+    let mut splitter = Splitter {
+        waiting: Slot::new(&mut r.b, Type::U32, geometry),
+        r,
+        uniformity: Uniformity::new(kernel, Loads::MayRace),
+        geometry,
+        keeps_values: kernel.body.any(&meets),
+        pace: Pace::Common,
+        segments: HandleMap::new(),
+        sources: HandleMap::new(),
+        in_scope: HashSet::new(),
+        constructs: HandleMap::new(),
+        awaited: BTreeSet::new(),
+    };
+    splitter.waiting.clear(&mut splitter.r.b);
+    match geometry.filter(|geometry| geometry.has_partial_groups) {
+        Some(geometry) => {
+            let is_full = geometry.is_full(&mut splitter.r.b);
+            let [full, partial] = [Pace::Common, Pace::Rare].map(|pace| {
+                (splitter.pace, splitter.sources) = (pace, HandleMap::new());
+                splitter.region(&kernel.body, &[], None)
+            });
+            splitter.r.b.push_if(is_full, full, partial);
+        }
+        None => splitter.steps(&kernel.body, &[], None),
+    }
+    let mut kernel = splitter.r.b.finish();
+    slot::remove_unread(&mut kernel);
+    (kernel, splitter.segments)
+}
+
+fn meets(inst: &Inst) -> bool {
+    inst.op.meeting() == Some(Scope::Workgroup)
+}
+
+/// A block or a loop that runs once for the group.
+struct Construct {
+    label: Label,
+    results: Values,
+}
+
+struct Splitter<'a> {
+    r: Rewriter<'a>,
+    uniformity: Uniformity,
+    geometry: Option<&'a Geometry>,
+    /// Whether there is more than one segment.
+    keeps_values: bool,
+    pace: Pace,
+    segments: HandleMap<Label, Pace>,
+    sources: HandleMap<Value, Source<'a>>,
+    /// The values of the source that have been fetched for the code in hand.
+    in_scope: HashSet<Value>,
+    /// Those that enclose the code in hand.
+    constructs: HandleMap<Label, Construct>,
+    /// The labels that some items may be waiting for.
+    awaited: BTreeSet<Label>,
+    /// For each item, 0 or the [`ticket`] of the label that it waits for.
+    waiting: Slot<'a>,
+}
+
+fn ticket(label: Label) -> u32 {
+    label.index() as u32 + 1
+}
+
+impl Splitter<'_> {
+    fn region(&mut self, region: &Region, receivers: &[Value], block: Option<Label>) -> Region {
+        self.r.b.open();
+        self.steps(region, receivers, block);
+        self.r.b.close([])
+    }
+
+    /// Writes a region that yields to `receivers`, and that may be the body of a block.
+    fn steps(&mut self, region: &Region, receivers: &[Value], block: Option<Label>) {
+        let mut start = 0;
+        for (at, inst) in region.insts.iter().enumerate() {
+            if self.is_for_group(inst) {
+                let ending = match &inst.op {
+                    Op::Loop { init, params, .. } => Ending {
+                        values: init,
+                        receivers: params,
+                        ..Ending::default()
+                    },
+                    _ => Ending::default(),
+                };
+                self.segment(&region.insts[start..at], ending);
+                self.step(inst);
+                start = at + 1;
+            }
+        }
+        let Exit { target, values, .. } = &region.exit;
+        let results = target.map(|label| self.constructs[label].results.clone());
+        let receivers = results.as_deref().unwrap_or(receivers);
+        self.segment(
+            &region.insts[start..],
+            Ending {
+                values,
+                receivers,
+                target: *target,
+                last_in: block,
+            },
+        );
+    }
+
+    /// Whether an instruction runs once for the group. A uniform way out of a construct does, to
+    /// spare the items from waiting.
+    fn is_for_group(&self, inst: &Inst) -> bool {
+        let leaves = || inst.breaks_to(&|label| self.constructs.contains(label));
+        inst.any(&meets)
+            || matches!(inst.op, Op::If { cond, .. } if self.is_uniform(cond) && leaves())
+    }
+
+    fn step(&mut self, inst: &Inst) {
+        for &result in &inst.results {
+            self.slot(result);
+        }
+        self.in_scope.clear();
+        match &inst.op {
+            Op::Allocate { memory, .. } => {
+                let len = self
+                    .r
+                    .b
+                    .constant(self.r.source.header.memories[*memory].len);
+                self.r.b.push(
+                    Op::Allocate {
+                        memory: *memory,
+                        len,
+                    },
+                    &[],
+                );
+            }
+            Op::Collective { op, operands, .. } => self.collective(*op, operands, inst.result()),
+            Op::If {
+                cond,
+                then,
+                otherwise,
+            } => {
+                let cond = self.fetch(*cond);
+                let [then, otherwise] =
+                    [then, otherwise].map(|arm| self.region(arm, &inst.results, None));
+                self.r.b.push_if(cond, then, otherwise);
+            }
+            Op::Block { label, body } => {
+                let own = self.enter(*label, inst);
+                let body = self.region(body, &inst.results, Some(*label));
+                self.r.b.push_block(own, body);
+                self.leave(*label);
+            }
+            Op::Loop {
+                label,
+                params,
+                body,
+                ..
+            } => {
+                let own = self.enter(*label, inst);
+                self.r.b.open();
+                self.steps(body, params, None);
+                self.break_if_all_wait(own);
+                let body = self.r.b.close([]);
+                self.r.b.push_loop(own, body);
+                self.leave(*label);
+            }
+            _ => {}
+        }
+    }
+
+    fn enter(&mut self, label: Label, inst: &Inst) -> Label {
+        let own = self.r.b.label();
+        self.constructs.insert(
+            label,
+            Construct {
+                label: own,
+                results: inst.results.clone(),
+            },
+        );
+        own
+    }
+
+    /// Ends a construct, and wakes the items that waited for that.
+    fn leave(&mut self, label: Label) {
+        self.constructs.remove(label);
+        if self.awaited.remove(&label) {
+            self.for_all_items(|this| {
+                let b = &mut this.r.b;
+                let (state, awake) = (this.waiting.load(b), b.constant(0u32));
+                let wakes = b.compare_imm(CompareOp::Eq, state, ticket(label));
+                let state = b.select(wakes, awake, state);
+                this.waiting.store(b, state);
+            });
+        }
+    }
+
+    /// Items leave a loop that holds a barrier all together, but they may do so one by one.
+    fn break_if_all_wait(&mut self, own: Label) {
+        if self.awaited.is_empty() {
+            return;
+        }
+        let all_wait = Slot::new(&mut self.r.b, Type::Bool, None);
+        let [yes, no] = [true, false].map(|truth| self.r.b.constant(truth));
+        all_wait.store(&mut self.r.b, yes);
+        self.for_active_items(|this| all_wait.store(&mut this.r.b, no));
+        let all_wait = all_wait.load(&mut self.r.b);
+        self.r.b.break_if(all_wait, own);
+    }
+}

@@ -1,0 +1,208 @@
+//! Lets a pass write expressions of the IR as Rust's own: `(x * 0.5).trunc() + y`.
+//!
+//! A literal takes the type of the term that it meets.
+
+use std::cell::RefCell;
+use std::ops;
+
+use gridlane_core::ir::*;
+
+/// A value of the kernel that is being written.
+#[derive(Clone, Copy)]
+pub struct Term<'a> {
+    builder: &'a RefCell<Builder>,
+    value: Value,
+}
+
+/// Lends the builder to `write`, as a term for each of `values`.
+pub fn with_terms(
+    b: &mut Builder,
+    values: &[Value],
+    write: impl for<'a> FnOnce(&[Term<'a>]) -> Option<Term<'a>>,
+) -> Option<Value> {
+    let builder = RefCell::new(std::mem::replace(b, Builder::new(Header::default())));
+    let terms: Vec<Term> = values
+        .iter()
+        .map(|&value| Term {
+            builder: &builder,
+            value,
+        })
+        .collect();
+    let result = write(&terms).map(|term| term.value);
+    *b = builder.into_inner();
+    result
+}
+
+/// A term, or a literal.
+pub trait Operand<'a>: Copy {
+    /// It, with the type of `like` if it has none of its own.
+    fn like(self, like: Term<'a>) -> Term<'a>;
+}
+
+impl<'a> Operand<'a> for Term<'a> {
+    fn like(self, _: Self) -> Self {
+        self
+    }
+}
+
+impl<'a> Operand<'a> for f64 {
+    fn like(self, like: Term<'a>) -> Term<'a> {
+        like.eval(Expr::Const(Scalar::float(like.ty(), self)))
+    }
+}
+
+impl<'a> Operand<'a> for i128 {
+    fn like(self, like: Term<'a>) -> Term<'a> {
+        like.eval(Expr::Const(Scalar::int(like.ty(), self)))
+    }
+}
+
+impl<'a> Term<'a> {
+    pub fn ty(self) -> Type {
+        self.builder.borrow().ty(self.value)
+    }
+
+    fn eval(self, expr: Expr) -> Self {
+        Self {
+            value: self.builder.borrow_mut().eval(expr),
+            ..self
+        }
+    }
+
+    pub fn unary(self, op: UnaryOp) -> Self {
+        self.eval(Expr::Unary(op, self.value))
+    }
+
+    pub fn binary(self, op: BinaryOp, other: impl Operand<'a>) -> Self {
+        self.eval(Expr::Binary(op, self.value, other.like(self).value))
+    }
+
+    pub fn abs(self) -> Self {
+        self.unary(UnaryOp::Abs)
+    }
+
+    pub fn sqrt(self) -> Self {
+        self.unary(UnaryOp::Sqrt)
+    }
+
+    pub fn trunc(self) -> Self {
+        self.unary(UnaryOp::Trunc)
+    }
+
+    pub fn copysign(self, sign: Self) -> Self {
+        self.binary(BinaryOp::CopySign, sign)
+    }
+
+    /// `self * factor + addend`, rounded once.
+    pub fn mul_add(self, factor: impl Operand<'a>, addend: impl Operand<'a>) -> Self {
+        self.eval(Expr::Fma(
+            self.value,
+            factor.like(self).value,
+            addend.like(self).value,
+        ))
+    }
+
+    pub fn equals(self, other: impl Operand<'a>) -> Self {
+        self.eval(Expr::Compare(
+            CompareOp::Eq,
+            self.value,
+            other.like(self).value,
+        ))
+    }
+
+    pub fn below(self, other: impl Operand<'a>) -> Self {
+        self.eval(Expr::Compare(
+            CompareOp::Lt,
+            self.value,
+            other.like(self).value,
+        ))
+    }
+
+    pub fn above(self, other: impl Operand<'a>) -> Self {
+        other.like(self).below(self)
+    }
+
+    pub fn at_least(self, other: impl Operand<'a>) -> Self {
+        self.eval(Expr::Compare(
+            CompareOp::Le,
+            other.like(self).value,
+            self.value,
+        ))
+    }
+
+    /// `if cond { other } else { self }`
+    pub fn unless(self, cond: Self, other: impl Operand<'a>) -> Self {
+        self.eval(Expr::Select(cond.value, other.like(self).value, self.value))
+    }
+
+    /// `if cond { self } else { other }`
+    pub fn provided(self, cond: Self, other: impl Operand<'a>) -> Self {
+        other.like(self).unless(cond, self)
+    }
+
+    /// The nearest value between the bounds. A NaN stays.
+    pub fn clamp(self, least: f64, greatest: f64) -> Self {
+        let raised = self.unless(self.below(least), least);
+        raised.unless(raised.above(greatest), greatest)
+    }
+
+    pub fn cast(self, to: Type) -> Self {
+        self.eval(Expr::Cast(to, self.value))
+    }
+
+    pub fn bitcast(self, to: Type) -> Self {
+        self.eval(Expr::Bitcast(to, self.value))
+    }
+
+    /// Its bits, as an unsigned integer.
+    pub fn bits(self) -> Self {
+        self.bitcast(self.ty().unsigned())
+    }
+
+    /// `if cond { function(x) } else { self }`, with a branch, for a function left to the host.
+    pub fn unless_rarely(self, cond: Self, function: MathFn, x: Self) -> Self {
+        let b = &mut *self.builder.borrow_mut();
+        b.open();
+        let exact = b.eval(Expr::Math(function, x.value));
+        let then = b.close([exact]);
+        b.open();
+        let otherwise = b.close([self.value]);
+        Self {
+            value: b.push_if(cond.value, then, otherwise)[0],
+            ..self
+        }
+    }
+}
+
+macro_rules! operators {
+    ($($name:ident $method:ident $op:ident,)*) => {$(
+        impl<'a, T: Operand<'a>> ops::$name<T> for Term<'a> {
+            type Output = Self;
+
+            fn $method(self, other: T) -> Self {
+                self.binary(BinaryOp::$op, other)
+            }
+        }
+    )*};
+}
+
+operators! {
+    Add add Add, Sub sub Sub, Mul mul Mul, Div div Div,
+    BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor, Shl shl Shl, Shr shr Shr,
+}
+
+impl ops::Neg for Term<'_> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        self.unary(UnaryOp::Neg)
+    }
+}
+
+impl ops::Not for Term<'_> {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        self.unary(UnaryOp::Not)
+    }
+}

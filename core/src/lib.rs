@@ -12,6 +12,9 @@ pub use error::{Error, Fault, Result};
 pub mod analysis;
 pub mod backend;
 mod compile;
+mod emit;
+#[doc(hidden)]
+pub mod gpu;
 #[doc(hidden)]
 pub mod interpret;
 #[doc(hidden)]

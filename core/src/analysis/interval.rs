@@ -52,6 +52,11 @@ impl Interval {
         (self.lo == self.hi).then_some(self.lo)
     }
 
+    /// Whether every member is a multiple of this power of two.
+    pub fn is_multiple_of(self, power_of_two: u64) -> bool {
+        self.zeros >= power_of_two.trailing_zeros()
+    }
+
     /// Whether the type holds every member.
     pub fn fits(self, ty: Type) -> bool {
         ty.min_int() <= self.lo && self.hi <= ty.max_int()

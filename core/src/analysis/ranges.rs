@@ -25,13 +25,48 @@ pub struct Facts {
     pub never: HandleSet<Value>,
 }
 
-/// Finds the facts of a launch, given its inputs. Only `guards` are considered as guards.
+/// The result of the analysis.
+pub struct Ranges {
+    defined: HandleMap<Value, Interval>,
+    doubts: Vec<Value>,
+}
+
+impl Ranges {
+    /// The range of an integer or a `bool` where it is defined, unless that cannot be reached.
+    pub fn of(&self, value: Value) -> Option<Interval> {
+        self.defined.get(value).copied()
+    }
+
+    /// What the ranges prove of the kernel, and of these guards.
+    pub fn facts(&self, kernel: &Kernel, guards: &[Value]) -> Facts {
+        let is_wide = |&(value, &ty): &(Value, &Type)| {
+            ty == Type::U64 && self.of(value).is_some_and(|range| !range.fits(Type::U32))
+        };
+        let decided = |truth| {
+            let is_decided =
+                |guard: &Value| self.of(*guard).and_then(Interval::single) == Some(truth);
+            guards.iter().copied().filter(is_decided).collect()
+        };
+        Facts {
+            doubtful: self.doubts.iter().copied().collect(),
+            wide: kernel
+                .values
+                .iter()
+                .filter(is_wide)
+                .map(|(value, _)| value)
+                .collect(),
+            always: decided(1),
+            never: decided(0),
+        }
+    }
+}
+
+/// Analyses a kernel, given what is known of its inputs.
 pub fn analyse(
     kernel: &Kernel,
     definitions: &HandleMap<Value, Expr>,
-    guards: &[Value],
     input: &dyn Fn(Input) -> Option<Interval>,
-) -> Facts {
+) -> Ranges {
     let mut analysis = Analysis {
         kernel,
         definitions,
@@ -49,28 +84,9 @@ pub fn analyse(
         fuel: FUEL + 8 * kernel.values.len(),
     };
     analysis.region(&kernel.body);
-    let Analysis {
-        defined, doubts, ..
-    } = analysis;
-    let is_wide = |value| {
-        defined
-            .get(value)
-            .is_some_and(|range| !range.fits(Type::U32))
-    };
-    let decided = |truth| {
-        let is_decided = |guard: &Value| defined.get(*guard) == Some(&Interval::exactly(truth));
-        guards.iter().copied().filter(is_decided).collect()
-    };
-    Facts {
-        doubtful: doubts.into_iter().collect(),
-        wide: kernel
-            .values
-            .iter()
-            .filter(|&(v, &ty)| ty == Type::U64 && is_wide(v))
-            .map(|(v, _)| v)
-            .collect(),
-        always: decided(1),
-        never: decided(0),
+    Ranges {
+        defined: analysis.defined,
+        doubts: analysis.doubts,
     }
 }
 

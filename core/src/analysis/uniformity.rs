@@ -8,6 +8,7 @@
 //!
 //! `j` is uniform inside the loop, although items leave at different times; the loop's results vary.
 
+use std::collections::HashMap;
 use std::ops::{BitOr, BitOrAssign};
 
 use crate::ir::*;
@@ -74,6 +75,8 @@ pub enum Loads {
 pub struct Uniformity {
     values: HandleMap<Value, Variation>,
     exits: HandleMap<Label, Variation>,
+    /// By the address of each instruction that is not an expression.
+    control: HashMap<usize, Variation>,
     divergent_meeting: Option<(Loc, &'static str, Split)>,
 }
 
@@ -83,6 +86,7 @@ impl Uniformity {
         let result = Self {
             values: HandleMap::new(),
             exits: HandleMap::new(),
+            control: HashMap::new(),
             divergent_meeting: None,
         };
         let mut analysis = Analysis {
@@ -102,6 +106,15 @@ impl Uniformity {
     /// How a value varies.
     pub fn of(&self, value: Value) -> Variation {
         self.values.get(value).copied().unwrap_or_default()
+    }
+
+    /// How it varies whether items run this instruction, which is in the kernel that was analysed
+    /// and is not an expression. For a loop, whether they run any one iteration of it.
+    pub fn control(&self, inst: &Inst) -> Variation {
+        self.control
+            .get(&std::ptr::from_ref(inst).addr())
+            .copied()
+            .unwrap_or(Variation::ANY)
     }
 
     /// How it varies whether, where and when items break to this label.
@@ -228,6 +241,9 @@ impl Analysis<'_> {
     }
 
     fn inst(&mut self, inst: &Inst) {
+        if !matches!(inst.op, Op::Eval(_)) {
+            self.note_control(inst);
+        }
         let variation = match &inst.op {
             Op::If {
                 cond,
@@ -303,6 +319,9 @@ impl Analysis<'_> {
             self.earlier_breaks
                 .insert(label, vec![Split::default(); self.frames.len()]);
         }
+        if is_loop {
+            self.note_control(inst);
+        }
         self.region(body, yields_to);
         let variation = self
             .frames
@@ -346,6 +365,13 @@ impl Analysis<'_> {
             },
             _ => Variation::ANY,
         }
+    }
+
+    fn note_control(&mut self, inst: &Inst) {
+        self.result.control.insert(
+            std::ptr::from_ref(inst).addr(),
+            self.split_since(0).variation,
+        );
     }
 
     fn note_meeting(&mut self, inst: &Inst) {

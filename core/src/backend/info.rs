@@ -23,6 +23,8 @@ pub struct DeviceInfo {
     pub features: Vec<Feature>,
     /// How far the runtime prepares a kernel for it.
     pub strategy: Strategy,
+    /// For a GPU, how many work-items keep it busy even if each thread runs several.
+    pub saturation: u64,
 }
 
 impl DeviceInfo {
@@ -34,6 +36,7 @@ impl DeviceInfo {
             target: String::new(),
             kind,
             subgroup_size: 32,
+            saturation: 1 << 20,
             limits: Limits::default(),
             features: Feature::ALL.to_vec(),
             strategy: match kind {

@@ -3,8 +3,11 @@
 use std::fmt;
 
 use super::{DeviceInfo, Dispatch, WordLayout, host};
+use crate::compile::Explanation;
+use crate::emit::{Dialect, Source, emit};
+use crate::gpu::{Lowered, Plan};
 use crate::ir::{self, Op};
-use crate::{Result, interpret};
+use crate::{Error, Result, interpret};
 
 /// A validated kernel, prepared for one device and a family of launches.
 pub struct Kernel {
@@ -13,9 +16,11 @@ pub struct Kernel {
     workgroup: Vec<usize>,
     has_partial_groups: bool,
     subgroup_size: usize,
-    threads: Option<u32>,
+    /// For a GPU, the plan and the size of a native group.
+    native: Option<(Plan, u32)>,
     fault_log: Option<usize>,
     print_log: Option<usize>,
+    explanation: Explanation,
 }
 
 impl Kernel {
@@ -25,6 +30,7 @@ impl Kernel {
         workgroup: Vec<usize>,
         has_partial_groups: bool,
         info: &DeviceInfo,
+        explanation: Explanation,
     ) -> Self {
         let buffers = ir.header.buffers().count();
         let checks = ir.body.any(&|inst| matches!(inst.op, Op::Check { .. }));
@@ -34,11 +40,62 @@ impl Kernel {
             workgroup,
             has_partial_groups,
             subgroup_size: info.subgroup_size,
-            threads: None,
+            native: None,
+            explanation,
             fault_log: checks.then_some(buffers),
             print_log: prints.then_some(buffers + usize::from(checks)),
             ir,
         }
+    }
+
+    /// A kernel that is lowered for a GPU.
+    pub(crate) fn of_threads(
+        Lowered {
+            ir,
+            plan,
+            threads,
+            layout,
+            logs,
+            ..
+        }: Lowered,
+        info: &DeviceInfo,
+        explanation: Explanation,
+    ) -> Self {
+        Self {
+            ir,
+            layout,
+            workgroup: plan.tile.clone(),
+            has_partial_groups: false,
+            subgroup_size: info.subgroup_size,
+            native: Some((plan, threads as u32)),
+            fault_log: logs.faults,
+            print_log: logs.prints,
+            explanation,
+        }
+    }
+
+    pub(crate) fn plan(&self) -> Option<&Plan> {
+        self.native.as_ref().map(|(plan, _)| plan)
+    }
+
+    /// Its source. The entry point takes a pointer for each of a dispatch's buffers, and then its
+    /// words as one struct.
+    ///
+    /// # Errors
+    ///
+    /// Only a device whose strategy is [`Strategy::Gpu`](super::Strategy::Gpu) gets such kernels.
+    pub fn source(&self, dialect: Dialect) -> Result<Source> {
+        let not_lowered = || {
+            Error::InvalidArgument(format!(
+                "kernel `{}` was not prepared for a GPU",
+                self.name()
+            ))
+        };
+        Ok(emit(
+            &self.ir,
+            self.threads().ok_or_else(not_lowered)?,
+            dialect,
+        ))
     }
 
     /// The user's name for it.
@@ -48,7 +105,7 @@ impl Kernel {
 
     /// On a GPU, the number of threads in each native group.
     pub fn threads(&self) -> Option<u32> {
-        self.threads
+        self.native.as_ref().map(|(_, threads)| *threads)
     }
 
     /// Runs a dispatch of this kernel on the reference interpreter.
@@ -67,6 +124,10 @@ impl Kernel {
 impl Kernel {
     pub fn ir(&self) -> &ir::Kernel {
         &self.ir
+    }
+
+    pub fn explanation(&self) -> &Explanation {
+        &self.explanation
     }
 
     pub fn layout(&self) -> WordLayout {

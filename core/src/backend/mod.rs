@@ -4,16 +4,22 @@
 //! the launch against [`DeviceInfo`], split it to fit the grid, and ordered it after the earlier
 //! work on its arrays. Pooling, caching and the reporting of faults also happen above it.
 
+mod binary;
+pub mod cache;
 mod dispatch;
+mod forward;
 pub mod host;
 mod info;
 mod kernel;
 #[doc(hidden)]
 pub mod log;
 
+pub use binary::Binary;
 pub use dispatch::{Binding, Dispatch, Transfer, WordLayout};
 pub use info::{DeviceInfo, DeviceKind, Feature, Limits, Strategy};
 pub use kernel::Kernel;
+
+pub use crate::emit::{Dialect, Source};
 
 use std::any::Any;
 use std::fmt;

@@ -1,6 +1,7 @@
 //! From the range that a user gives to workgroups and native grids.
 
 use crate::backend::DeviceInfo;
+use crate::gpu::Plan;
 use crate::ir::Header;
 use crate::shape::{self, Index};
 use crate::{Error, Result};
@@ -15,6 +16,8 @@ pub struct Extent {
     /// Whether `size` counts workgroups, not items.
     pub counts_groups: bool,
     pub workgroup: Option<Index>,
+    /// How to widen it on a GPU, in place of the compiler's choice.
+    pub plan: Option<Box<Plan>>,
 }
 
 /// The workgroup of a kernel that can observe it and is given none: 256 items on every device.
@@ -165,20 +168,27 @@ pub struct Geometry {
 }
 
 impl Geometry {
-    /// Cuts the range into groups of the shape that the kernel was compiled for.
-    pub fn new(groups: &Groups, tile: &[usize], grid_limit: Option<[u32; 3]>) -> Self {
-        let counts = counts(&groups.range, tile);
+    /// Cuts the range as the plan says. With none, the device takes the whole launch at once.
+    pub fn new(groups: &Groups, plan: Option<&Plan>, info: &DeviceInfo) -> Self {
+        let counts = counts(
+            &groups.range,
+            plan.map_or(&groups.workgroup, |plan| &plan.tile),
+        );
         let mut axes = counts.iter().rev().copied();
-        let grid = [
+        let mut grid = [
             axes.next().unwrap_or(1),
             axes.next().unwrap_or(1),
             axes.product(),
         ];
+        match plan {
+            Some(plan) => grid[0] = grid[0].div_ceil(plan.batch as u64),
+            None => grid = [1; 3],
+        }
         Self {
             range: groups.range.clone(),
             words: [&groups.range[..], &counts, &[0; 3], &groups.interior].concat(),
-            grid: if grid_limit.is_some() { grid } else { [1; 3] },
-            limit: grid_limit.unwrap_or([1; 3]).map(|most| most.max(1).into()),
+            grid,
+            limit: info.limits.grid.map(|most| most.max(1).into()),
         }
     }
 

@@ -5,17 +5,20 @@
 //! 3. Each distinct set of facts is a *variant*. Sizes mostly share their facts, so a new size
 //!    seldom compiles again.
 
+mod explanation;
 mod geometry;
 mod source;
 mod variant;
 
+pub use explanation::Explanation;
 pub use geometry::{Extent, Geometry};
 pub use source::Source;
 
 use std::sync::Arc;
 
 use crate::Result;
-use crate::backend::{DeviceInfo, Kernel, Strategy};
+use crate::backend::{DeviceInfo, Kernel};
+use crate::gpu::Plan;
 use crate::ir::Role;
 use crate::passes::specialise::Constants;
 use geometry::Groups;
@@ -50,7 +53,7 @@ struct Family<P> {
 
 struct Variant<P> {
     key: Key,
-    tile: Vec<usize>,
+    plan: Option<Plan>,
     program: Arc<P>,
 }
 
@@ -70,11 +73,7 @@ impl<P> Variants<P> {
         compile: impl FnOnce(Kernel) -> Result<P>,
     ) -> Result<(Geometry, Option<Arc<P>>)> {
         let groups = Groups::new(source.header(), &request.extent, info)?;
-        let constants = Constants {
-            workgroup: groups.workgroup.clone(),
-            subgroup_size: info.subgroup_size,
-            params: fixed_params(source, &request.words),
-        };
+        let constants = constants(source, info, request, &groups);
         let known = self
             .0
             .iter()
@@ -97,19 +96,43 @@ impl<P> Variants<P> {
         let key = specialised.key(source, info, request, &groups);
         let known = variants.iter().position(|variant| variant.key == key);
         if known.is_none() {
-            let kernel = specialised.build(&key, info)?;
+            let kernel = specialised.build(source, &key, info)?;
             variants.push(Variant {
                 key,
-                tile: kernel.workgroup().to_vec(),
+                plan: kernel.plan().cloned(),
                 program: Arc::new(compile(kernel)?),
             });
         }
         let variant = &variants[known.unwrap_or(variants.len() - 1)];
-        let grid_limit = (info.strategy == Strategy::Gpu).then_some(info.limits.grid);
+
         Ok((
-            Geometry::new(&groups, &variant.tile, grid_limit),
+            Geometry::new(&groups, variant.plan.as_ref(), info),
             Some(variant.program.clone()),
         ))
+    }
+}
+
+/// Builds a launch's variant, and keeps nothing.
+pub fn build(source: &Source, info: &DeviceInfo, request: &Request) -> Result<Kernel> {
+    let groups = Groups::new(source.header(), &request.extent, info)?;
+    if groups.is_empty() {
+        return Err(crate::Error::InvalidArgument(
+            "an empty range runs no code".to_owned(),
+        ));
+    }
+    let specialised = Specialised::new(source, constants(source, info, request, &groups), info)?;
+    specialised.build(
+        source,
+        &specialised.key(source, info, request, &groups),
+        info,
+    )
+}
+
+fn constants(source: &Source, info: &DeviceInfo, request: &Request, groups: &Groups) -> Constants {
+    Constants {
+        workgroup: groups.workgroup.clone(),
+        subgroup_size: info.subgroup_size,
+        params: fixed_params(source, &request.words),
     }
 }
 

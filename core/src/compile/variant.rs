@@ -1,11 +1,13 @@
 //! Finds a launch's facts, and builds the variant that relies on them.
 
 use super::geometry::Groups;
-use super::{Request, Source};
+use super::{Explanation, Request, Source, VECTOR_BYTES};
+use crate::analysis::dependence::{Sources, params_among};
 use crate::analysis::interval::Interval;
-use crate::analysis::ranges::{self, Facts};
+use crate::analysis::ranges::{self, Facts, Ranges};
 use crate::analysis::uniformity::{Loads, Uniformity};
 use crate::backend::{self, DeviceInfo, Strategy, WordLayout};
+use crate::gpu::{self, Room};
 use crate::ir::*;
 use crate::passes::assume::assume;
 use crate::passes::narrow::narrow;
@@ -14,6 +16,9 @@ use crate::passes::specialise::{Constants, specialise};
 use crate::passes::zeroing;
 use crate::{Error, Result};
 
+/// The size of kernel past which the interior gets no copy of its own.
+const MAX_SPLIT: usize = 4000;
+
 /// A kernel with its constants fixed.
 pub struct Specialised {
     pub constants: Constants,
@@ -21,6 +26,8 @@ pub struct Specialised {
     definitions: HandleMap<Value, Expr>,
     /// The comparisons on an item's position that a launch may decide.
     guards: Vec<Value>,
+    /// For each parameter, what must divide it for the accesses to be aligned as vectors.
+    divisors: Vec<u64>,
 }
 
 /// All that a variant relies on.
@@ -30,13 +37,17 @@ pub struct Key {
     /// The buffers that a `u32` index cannot span.
     large: HandleSet<MemoryId>,
     has_partial_groups: bool,
+    /// On a GPU, the stronger facts of the groups that lie wholly within the range.
+    interior: Option<Facts>,
+    traits: gpu::Traits,
 }
 
 impl Specialised {
     pub fn new(source: &Source, constants: Constants, info: &DeviceInfo) -> Result<Self> {
         source.check_features(info)?;
         let mut ir = specialise(&source.ir, &constants)?;
-        check_limits(&ir.header, info)?;
+        check_shared(&ir.header, info)?;
+        check_arguments(&ir.header, info)?;
         if info.strategy != Strategy::Verbatim {
             ir = simplify(&ir);
         }
@@ -49,6 +60,7 @@ impl Specialised {
         Ok(Self {
             constants,
             definitions: ir.definitions(),
+            divisors: divisors(&ir, source),
             guards,
             ir,
         })
@@ -67,15 +79,74 @@ impl Specialised {
                 ..Key::default()
             };
         }
-        Key {
-            facts: self.facts(source, request, groups, &groups.counts()),
+        let counts = groups.counts();
+        let ranges = self.ranges(source, request, groups, &counts);
+        let mut key = Key {
+            facts: ranges.facts(&self.ir, &self.guards),
             large: self.large_buffers(request),
             has_partial_groups: !source.observes_group || groups.has_partial(),
+            ..Key::default()
+        };
+        if info.strategy == Strategy::Host {
+            return key;
+        }
+        key.traits = self.traits(source, info, request, groups);
+        if source.observes_group && groups.interior != counts {
+            let is_worth_a_copy = !groups.interior.contains(&0) && self.ir.values.len() < MAX_SPLIT;
+            let interior =
+                is_worth_a_copy.then(|| self.ranges(source, request, groups, &groups.interior));
+            key.interior = interior.map(|interior| interior.facts(&self.ir, &self.guards));
+            key.interior
+                .take_if(|interior| *interior == key.facts && !key.has_partial_groups);
+            // Edges are a small part of the work, and not worth a variant for each that is ragged.
+            key.facts = ranges.facts(&self.ir, &[]);
+        }
+        key
+    }
+
+    fn traits(
+        &self,
+        source: &Source,
+        info: &DeviceInfo,
+        request: &Request,
+        groups: &Groups,
+    ) -> gpu::Traits {
+        let items: u64 = groups.range.iter().product();
+        let plentiful = items >= info.saturation;
+        let is_free = !source.observes_group && !groups.is_given;
+        let room = |(axis, &extent): (usize, &u64)| {
+            if axis == 0 {
+                Room::UNLIMITED
+            } else {
+                Room::of(extent, plentiful)
+            }
+        };
+        // All or none, so that the sizes' remainders make two variants at most.
+        let divides = |(&divisor, word): (&u64, &u64)| word.is_multiple_of(divisor);
+        let is_round =
+            plentiful && request.aligned && self.divisors.iter().zip(&request.words).all(divides);
+        gpu::Traits {
+            aligned: request.aligned,
+            divisors: if is_round {
+                self.divisors.clone()
+            } else {
+                Vec::new()
+            },
+            short_axes: groups.range.iter().all(|&extent| extent <= MAX_NARROW),
+            plentiful,
+            room: is_free.then(|| groups.range.iter().enumerate().map(room).collect()),
+            plan: request.extent.plan.as_deref().cloned(),
         }
     }
 
-    /// The facts that hold in the first `within` groups along each axis.
-    fn facts(&self, source: &Source, request: &Request, groups: &Groups, within: &[u64]) -> Facts {
+    /// The ranges in the first `within` groups along each axis.
+    fn ranges(
+        &self,
+        source: &Source,
+        request: &Request,
+        groups: &Groups,
+        within: &[u64],
+    ) -> Ranges {
         let counts = groups.counts();
         let below = |end: u64| Some(Interval::new(0, i128::from(end) - 1));
         let input = |input| match input {
@@ -93,7 +164,7 @@ impl Specialised {
             Input::GroupCount(axis) => Some(Interval::exactly(counts[axis].into())),
             _ => None,
         };
-        ranges::analyse(&self.ir, &self.definitions, &self.guards, &input)
+        ranges::analyse(&self.ir, &self.definitions, &input)
     }
 
     fn large_buffers(&self, request: &Request) -> HandleSet<MemoryId> {
@@ -109,19 +180,39 @@ impl Specialised {
         large
     }
 
-    pub fn build(&self, key: &Key, info: &DeviceInfo) -> Result<backend::Kernel> {
+    pub fn build(&self, source: &Source, key: &Key, info: &DeviceInfo) -> Result<backend::Kernel> {
         let workgroup = self.constants.workgroup.clone();
         let ir = match info.strategy {
             Strategy::Verbatim => self.ir.clone(),
             _ => self.optimise(&key.facts, &key.large, key.has_partial_groups),
         };
-        validate(&ir)?;
-        Ok(backend::Kernel::of_items(
-            ir,
-            workgroup,
-            key.has_partial_groups,
-            info,
-        ))
+        let interior = key
+            .interior
+            .as_ref()
+            .map(|facts| self.optimise(facts, &key.large, false));
+        let explanation = Explanation::new(&source.ir, &ir, interior.as_ref());
+        if info.strategy != Strategy::Gpu {
+            validate(&ir)?;
+            return Ok(backend::Kernel::of_items(
+                ir,
+                workgroup,
+                key.has_partial_groups,
+                info,
+                explanation,
+            ));
+        }
+        let items = gpu::Items {
+            general: &ir,
+            interior: interior.as_ref(),
+            workgroup: &workgroup,
+            has_partial_groups: key.has_partial_groups,
+        };
+        let lowered = gpu::lower(&items, &key.traits, info);
+        validate(&lowered.ir)?;
+        // Collectives add some shared memory of their own.
+        check_shared(&lowered.ir.header, info)?;
+        let explanation = explanation.lowered(&lowered);
+        Ok(backend::Kernel::of_threads(lowered, info, explanation))
     }
 
     fn optimise(
@@ -142,7 +233,7 @@ impl Specialised {
 
 fn guards(kernel: &Kernel) -> Vec<Value> {
     let uniformity = Uniformity::new(kernel, Loads::MayRace);
-    let sources = crate::analysis::dependence::Sources::new(kernel, |inst| {
+    let sources = Sources::new(kernel, |inst| {
         matches!(
             inst.op,
             Op::Eval(Expr::Unary(..) | Expr::Binary(..) | Expr::Select(..))
@@ -167,32 +258,83 @@ fn guards(kernel: &Kernel) -> Vec<Value> {
     guards
 }
 
-fn check_limits(header: &Header, info: &DeviceInfo) -> Result<()> {
-    let check = |what: &str, requested: u128, limit: u128| {
-        let what = format!(
-            "the size in bytes of the {what} of kernel `{}` on {info}",
-            header.name
-        );
-        if requested <= limit {
-            Ok(())
-        } else {
-            Err(Error::Limit {
-                what,
-                requested,
-                limit,
-            })
+/// A parameter that an index is a sum or a product of, such as a row's stride, keeps vectors
+/// aligned if it is a whole number of them.
+fn divisors(kernel: &Kernel, source: &Source) -> Vec<u64> {
+    let (mut indexes, mut lanes) = (Vec::new(), 1);
+    kernel.body.walk(&mut |inst| {
+        if let Op::Load { memory, index } | Op::Store { memory, index, .. } = inst.op
+            && let Memory {
+                space: Space::Global { .. },
+                element_bytes,
+                ..
+            } = kernel.header.memories[memory]
+        {
+            indexes.push(index);
+            lanes = lanes.max((VECTOR_BYTES / element_bytes.max(1)).next_power_of_two());
         }
-    };
-    check(
+    });
+    let sources = Sources::new(kernel, |inst| {
+        matches!(
+            inst.op,
+            Op::Eval(
+                Expr::Cast(..) | Expr::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, ..)
+            )
+        )
+    });
+    let in_index = params_among(kernel, &sources.closure(indexes));
+    let is_known = kernel
+        .header
+        .params
+        .iter()
+        .zip(source.relevant())
+        .map(|(param, &relevant)| relevant && param.ty.is_int());
+    in_index
+        .into_iter()
+        .zip(is_known)
+        .map(|(in_index, is_known)| if in_index && is_known { lanes } else { 1 })
+        .collect()
+}
+
+fn check_shared(header: &Header, info: &DeviceInfo) -> Result<()> {
+    check_size(
         "shared memory",
         header.shared_bytes(),
         info.limits.shared_bytes.into(),
-    )?;
+        header,
+        info,
+    )
+}
+
+fn check_arguments(header: &Header, info: &DeviceInfo) -> Result<()> {
     // The two logs may take a pointer each.
     let words = header.buffers().count() + 2 + WordLayout::of(header).count();
-    check(
+    check_size(
         "arguments",
         8 * words as u128,
         info.limits.argument_bytes as u128,
+        header,
+        info,
     )
+}
+
+fn check_size(
+    what: &str,
+    requested: u128,
+    limit: u128,
+    header: &Header,
+    info: &DeviceInfo,
+) -> Result<()> {
+    if requested <= limit {
+        return Ok(());
+    }
+    let what = format!(
+        "the size in bytes of the {what} of kernel `{}` on {info}",
+        header.name
+    );
+    Err(Error::Limit {
+        what,
+        requested,
+        limit,
+    })
 }

@@ -12,6 +12,10 @@ impl<M: Monitor> Group<'_, M> {
         operands: &[Value],
         items: &[usize],
     ) {
+        // A GPU's vote of a whole group is its barrier instruction.
+        if scope == Scope::Workgroup && self.frame.dispatch.kernel().threads().is_some() {
+            self.monitor.barrier();
+        }
         let width = match scope {
             Scope::Subgroup => self.subgroup_size(),
             Scope::Workgroup => self.locals.len(),

@@ -300,6 +300,25 @@ impl Builder {
         }
     }
 
+    /// The value's bits, zero-extended to a `u64`.
+    pub fn to_word(&mut self, a: Value) -> Value {
+        let bits = if self.ty(a) == Type::Bool {
+            a
+        } else {
+            self.bitcast(self.ty(a).unsigned(), a)
+        };
+        self.cast(Type::U64, bits)
+    }
+
+    /// The value of this type that has the low bits of an unsigned integer.
+    pub fn of_word(&mut self, ty: Type, word: Value) -> Value {
+        if ty == Type::Bool {
+            return self.compare_imm(CompareOp::Ne, word, 0);
+        }
+        let bits = self.cast(ty.unsigned(), word);
+        self.bitcast(ty, bits)
+    }
+
     /// `!a`
     pub fn not(&mut self, a: Value) -> Value {
         self.unary(UnaryOp::Not, a)
@@ -349,6 +368,25 @@ impl Builder {
             },
             &[],
         );
+    }
+
+    /// See [`Op::Atomic`]. It is any but a load or a store.
+    pub fn atomic(
+        &mut self,
+        op: AtomicOp,
+        memory: MemoryId,
+        index: Value,
+        operands: &[Value],
+    ) -> Value {
+        self.push(
+            Op::Atomic {
+                op,
+                memory,
+                index,
+                operands: operands.into(),
+            },
+            &[self.ty(operands[0])],
+        )[0]
     }
 
     /// See [`Op::Barrier`].
@@ -547,6 +585,33 @@ impl Builder {
         then(self);
         let then = self.close([]);
         self.push_if(cond, then, Region::default());
+    }
+
+    /// Appends an `if` that gives the results of `then`, or else zeros.
+    pub fn when_or_zeros(&mut self, cond: Value, then: impl FnOnce(&mut Self) -> Values) -> Values {
+        self.open();
+        let values = then(self);
+        let types: Vec<Type> = values.iter().map(|&value| self.ty(value)).collect();
+        let then = self.close(values);
+        self.open();
+        let zeros = self.zeros(&types);
+        let otherwise = self.close(zeros);
+        self.push(
+            Op::If {
+                cond,
+                then,
+                otherwise,
+            },
+            &types,
+        )
+    }
+
+    /// A zero of each type.
+    pub fn zeros(&mut self, types: &[Type]) -> Values {
+        types
+            .iter()
+            .map(|&ty| self.constant(Scalar::zero(ty)))
+            .collect()
     }
 
     /// Appends `for i in (start..end).step_by(step)`, where `end + step` does not overflow.

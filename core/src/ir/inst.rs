@@ -79,6 +79,14 @@ pub enum Op {
         message: MessageId,
         values: Values,
     },
+    /// What a check becomes in code lowered for a GPU. Unless `ok`, reports a fault of the item at
+    /// a row-major position, and then the whole thread ends if it `stops`.
+    Fault {
+        ok: Value,
+        stops: bool,
+        message: MessageId,
+        item_and_values: Values,
+    },
     /// Prints the message, which ends in a newline if it wants one.
     Print { message: MessageId, values: Values },
     /// Does nothing. It marks an integer `Add`, `Sub`, `Mul`, `Neg`, `Abs`, `Shl` or `Shr` whose
@@ -208,6 +216,11 @@ macro_rules! list_operands {
             | Op::Atomic {
                 index: first,
                 operands: rest,
+                ..
+            }
+            | Op::Fault {
+                ok: first,
+                item_and_values: rest,
                 ..
             }
             | Op::Check {

@@ -190,6 +190,19 @@ impl Printer<'_, '_> {
             } => {
                 format!("check {ok}, {}{}", messages[*message], trailing(values))
             }
+            Op::Fault {
+                ok,
+                stops,
+                message,
+                item_and_values,
+            } => {
+                let stops = if *stops { " stops" } else { "" };
+                format!(
+                    "fault{stops} {ok}, {}{}",
+                    messages[*message],
+                    trailing(item_and_values)
+                )
+            }
             Op::Print { message, values } => {
                 format!("print {}{}", messages[*message], trailing(values))
             }

@@ -188,7 +188,8 @@ impl Validator<'_> {
             (Op::Collective { scope, op, .. }, _) => {
                 collective_type(*scope, *op, &operands).is_some_and(|ty| results == [ty])
             }
-            (Op::Check { message, .. }, [Type::Bool, values @ ..]) => {
+            (Op::Check { message, .. }, [Type::Bool, values @ ..])
+            | (Op::Fault { message, .. }, [Type::Bool, Type::U64, values @ ..]) => {
                 limit(
                     "values in a panic's message",
                     values.len() as u64,

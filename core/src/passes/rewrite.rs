@@ -9,6 +9,11 @@ pub trait Pass: Sized {
     fn inst(&mut self, r: &mut Rewriter<'_>, inst: &Inst) -> Values {
         r.copy(self, inst)
     }
+
+    /// Writes the contents of a region that stays a region, and gives what it yields.
+    fn region(&mut self, r: &mut Rewriter<'_>, region: &Region) -> Values {
+        r.inline(self, region)
+    }
 }
 
 /// The pass that only folds.
@@ -102,11 +107,24 @@ impl<'a> Rewriter<'a> {
         values
     }
 
+    /// Writes a block with results of these types. `body` is given its label.
+    pub fn in_block(
+        &mut self,
+        types: &[Type],
+        body: impl FnOnce(&mut Self, Label) -> Values,
+    ) -> Values {
+        let label = self.b.label();
+        self.b.open();
+        let values = body(self, label);
+        let body = self.b.close(values);
+        self.b.push(Op::Block { label, body }, types)
+    }
+
     /// Copies a region as a region.
     pub fn region(&mut self, pass: &mut impl Pass, region: &Region) -> Region {
         let loc = self.b.loc;
         self.b.open();
-        let values = self.inline(pass, region);
+        let values = pass.region(self, region);
         self.b.loc = loc;
         self.b.close(values)
     }
@@ -165,7 +183,9 @@ impl<'a> Rewriter<'a> {
                     body: self.region(pass, body),
                 }
             }
-            Op::Check { ok, .. } if self.b.as_const(self.value(*ok)) == Some(true.into()) => {
+            Op::Check { ok, .. } | Op::Fault { ok, .. }
+                if self.b.as_const(self.value(*ok)) == Some(true.into()) =>
+            {
                 return Values::new();
             }
             leaf => self.leaf(leaf),

@@ -3,13 +3,12 @@
 use std::any::TypeId;
 use std::fmt;
 use std::sync::OnceLock;
-use std::time::Duration;
 
 use super::faults::Ledger;
 use super::pool::Pool;
 use super::queue::Streams;
-use crate::backend::{Device, DeviceInfo, Dispatch, Handle, Kernel, Transfer};
-use crate::{Priority, Result};
+use crate::Result;
+use crate::backend::{Device, DeviceInfo};
 
 /// A back end's device with all that the runtime keeps for it. It lives as long as the process.
 pub(crate) struct Context {
@@ -99,56 +98,4 @@ impl fmt::Display for AnyDevice {
     }
 }
 
-// SAFETY: every method is the wrapped device's.
-unsafe impl Device for AnyDevice {
-    fn info(&self) -> &DeviceInfo {
-        self.0.info()
-    }
-
-    fn to_any(&self) -> AnyDevice {
-        self.clone()
-    }
-
-    fn allocate(&self, bytes: usize) -> Result<Option<Handle>> {
-        self.0.backend.allocate(bytes)
-    }
-
-    unsafe fn transfer(&self, stream: &Handle, transfer: Transfer<'_>) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.0.backend.transfer(stream, transfer) }
-    }
-
-    fn compile(&self, kernel: &Kernel) -> Result<Handle> {
-        self.0.backend.compile(kernel)
-    }
-
-    unsafe fn launch(
-        &self,
-        stream: &Handle,
-        program: &Handle,
-        dispatch: &Dispatch<'_>,
-    ) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.0.backend.launch(stream, program, dispatch) }
-    }
-
-    fn create_stream(&self, priority: Priority) -> Result<Handle> {
-        self.0.backend.create_stream(priority)
-    }
-
-    fn finish(&self, stream: &Handle) -> Result<()> {
-        self.0.backend.finish(stream)
-    }
-
-    fn record(&self, stream: &Handle) -> Result<Handle> {
-        self.0.backend.record(stream)
-    }
-
-    fn wait(&self, stream: Option<&Handle>, event: &Handle) -> Result<()> {
-        self.0.backend.wait(stream, event)
-    }
-
-    fn elapsed(&self, start: &Handle, end: &Handle) -> Result<Duration> {
-        self.0.backend.elapsed(start, end)
-    }
-}
+crate::forward_device!(AnyDevice, |any| *any.0.backend);

@@ -11,8 +11,9 @@ use super::faults::{Marks, Suspect};
 use super::print::PrintLog;
 use super::queue::Stream;
 use super::{Arguments, Queue};
-use crate::backend::{Binding, Device, Dispatch};
+use crate::backend::{Binding, Device, DeviceInfo, Dispatch, Kernel};
 use crate::compile::{Extent, Geometry};
+use crate::gpu::Plan;
 use crate::ir::Header;
 use crate::shape::{self, Shape};
 use crate::{AnyDevice, Error, Result};
@@ -41,6 +42,7 @@ pub struct Launch<'a> {
     definition: &'a Definition,
     arguments: Arguments<'a>,
     workgroup: Option<shape::Index>,
+    plan: Option<Box<Plan>>,
     device: Option<AnyDevice>,
     queue: Option<Queue>,
 }
@@ -53,6 +55,7 @@ impl<'a> Launch<'a> {
             definition,
             arguments,
             workgroup: None,
+            plan: None,
             device: None,
             queue: None,
         }
@@ -62,6 +65,13 @@ impl<'a> Launch<'a> {
     #[inline]
     pub fn workgroup<const N: usize>(mut self, shape: impl Shape<N>) -> Self {
         self.workgroup = Some(shape::index_of(&shape.extents()));
+        self
+    }
+
+    /// Asks a GPU to widen the kernel by this plan, if that keeps its meaning.
+    #[doc(hidden)]
+    pub fn plan(mut self, plan: Plan) -> Self {
+        self.plan = Some(Box::new(plan));
         self
     }
 
@@ -94,6 +104,18 @@ impl<'a> Launch<'a> {
         self.run(&counts.extents(), true)
     }
 
+    /// The variant that a device like this would be handed.
+    #[doc(hidden)]
+    pub fn build_for(mut self, range: &[usize], info: &DeviceInfo) -> Result<Kernel> {
+        let extent = self.extent(range, false)?;
+        let lowered = self.definition.lowered(range.len())?;
+        crate::compile::build(
+            &lowered.source,
+            info,
+            &lowered.request(&extent, &self.arguments)?,
+        )
+    }
+
     fn extent(&mut self, size: &[usize], counts_groups: bool) -> Result<Extent> {
         match self.arguments.error.take() {
             Some(error) => Err(*error),
@@ -101,6 +123,7 @@ impl<'a> Launch<'a> {
                 size: shape::index_of(size),
                 counts_groups,
                 workgroup: self.workgroup.take(),
+                plan: self.plan.take(),
             }),
         }
     }

@@ -1,0 +1,68 @@
+#define GL_KERNEL(threads) \
+  extern "C" __attribute__((global, amdgpu_flat_work_group_size(threads, threads))) void
+#define GL_SHARED __attribute__((shared, aligned(16)))
+#define GL static inline __attribute__((device, always_inline))
+
+template <class To, class From> GL To gl_bits(From from) { return __builtin_bit_cast(To, from); }
+template <class T> GL T gl_opaque(T x) {
+  union { u64 bits; T x; } u = {0};
+  u.x = x;
+  asm volatile("" : "+v"(u.bits));
+  return u.x;
+}
+GL void gl_spin() { asm volatile(""); }
+
+#define gl_thread() __builtin_amdgcn_workitem_id_x()
+#define gl_group_x() __builtin_amdgcn_workgroup_id_x()
+#define gl_group_y() __builtin_amdgcn_workgroup_id_y()
+#define gl_group_z() __builtin_amdgcn_workgroup_id_z()
+GL void gl_barrier() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+#define gl_shuffle(x, lane) (u32) __builtin_amdgcn_ds_bpermute((lane) << 2, x)
+// 33 is LLVM's code for "not equal".
+#define gl_ballot(vote) __builtin_amdgcn_uicmp((u32)(vote), 0, 33)
+
+#define GL_RELAXED __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT
+#define gl_atomic_load(p) __hip_atomic_load(p, GL_RELAXED)
+#define gl_atomic_store(p, x) __hip_atomic_store(p, x, GL_RELAXED)
+#define gl_atomic_swap(p, x) __hip_atomic_exchange(p, x, GL_RELAXED)
+#define gl_atomic_add(p, x) __hip_atomic_fetch_add(p, x, GL_RELAXED)
+#define gl_atomic_min(p, x) __hip_atomic_fetch_min(p, x, GL_RELAXED)
+#define gl_atomic_max(p, x) __hip_atomic_fetch_max(p, x, GL_RELAXED)
+#define gl_atomic_and(p, x) __hip_atomic_fetch_and(p, x, GL_RELAXED)
+#define gl_atomic_or(p, x) __hip_atomic_fetch_or(p, x, GL_RELAXED)
+#define gl_atomic_xor(p, x) __hip_atomic_fetch_xor(p, x, GL_RELAXED)
+template <class T> GL T gl_atomic_compare_swap(T* p, T expected, T x) {
+  __hip_atomic_compare_exchange_strong(p, &expected, x, __ATOMIC_RELAXED, GL_RELAXED);
+  return expected;
+}
+template <class T> GL bool gl_barrier_any(T vote) {
+  GL_SHARED u32 any;
+  gl_barrier();
+  if (gl_thread() == 0) any = 0;
+  gl_barrier();
+  if (vote) gl_atomic_store(&any, 1u);
+  gl_barrier();
+  return any;
+}
+
+GL u32 gl_count_ones(u32 x) { return __builtin_popcount(x); }
+GL u32 gl_count_ones(u64 x) { return __builtin_popcountll(x); }
+GL u32 gl_leading_zeros(u32 x) { return x ? __builtin_clz(x) : 32; }
+GL u32 gl_leading_zeros(u64 x) { return x ? __builtin_clzll(x) : 64; }
+GL u32 gl_reverse_bits(u32 x) { return __builtin_bitreverse32(x); }
+GL u64 gl_reverse_bits(u64 x) { return __builtin_bitreverse64(x); }
+GL u64 gl_mul_high(u64 a, u64 b) { return (unsigned __int128)a * b >> 64; }
+GL i64 gl_mul_high(i64 a, i64 b) { return (__int128)a * b >> 64; }
+#define gl_unfused_mul(a, b) ((a) * (b))
+
+GL f32 gl_f16_to_f32(u16 x) { return gl_bits<_Float16>(x); }
+GL u16 gl_f32_to_f16(f32 x) { return gl_bits<u16>((_Float16)x); }
+GL f32 gl_bf16_to_f32(u16 x) { return gl_bits<f32>((u32)x << 16); }
+GL u16 gl_f32_to_bf16(f32 x) {
+  u32 bits = gl_bits<u32>(x);
+  return x != x ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}

@@ -1,0 +1,83 @@
+//! How a workgroup's items are dealt to its threads.
+
+/// Each thread runs a block of items: `factors[axis]` of them along each axis.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Plan {
+    /// The workgroup's shape, in items.
+    pub tile: Vec<usize>,
+    /// Each divides the tile's extent.
+    pub factors: Vec<usize>,
+    /// Whether a thread's items are side by side along the last axis, which suits vector accesses.
+    /// Else neighbouring threads have neighbouring items. Along other axes they are side by side.
+    pub adjacent: bool,
+    /// How many workgroups along the last axis one native group runs, one after another.
+    pub batch: usize,
+}
+
+impl Plan {
+    /// One item for each thread.
+    pub fn plain(tile: &[usize]) -> Self {
+        Self {
+            tile: tile.to_vec(),
+            factors: vec![1; tile.len()],
+            adjacent: false,
+            batch: 1,
+        }
+    }
+
+    /// The items of one thread.
+    pub fn copies(&self) -> usize {
+        self.factors.iter().product()
+    }
+
+    /// The threads along an axis.
+    pub fn threads_along(&self, axis: usize) -> usize {
+        self.tile[axis] / self.factors[axis]
+    }
+
+    /// The threads that have items.
+    pub fn threads(&self) -> usize {
+        (0..self.tile.len())
+            .map(|axis| self.threads_along(axis))
+            .product()
+    }
+
+    /// The distance along an axis between neighbouring threads' items, and between one thread's.
+    pub fn steps(&self, axis: usize) -> (usize, usize) {
+        if self.adjacent || axis + 1 < self.tile.len() {
+            (self.factors[axis], 1)
+        } else {
+            (1, self.threads_along(axis))
+        }
+    }
+
+    /// A copy's position along an axis of its thread's block. Copies are in row-major order.
+    pub fn coordinate(&self, copy: usize, axis: usize) -> usize {
+        copy / self.factors[axis + 1..].iter().product::<usize>() % self.factors[axis]
+    }
+
+    /// The row-major position in the workgroup of one copy of one thread.
+    fn item(&self, thread: usize, copy: usize) -> usize {
+        let rank = self.tile.len();
+        (0..rank).fold(0, |item, axis| {
+            let inner: usize = (axis + 1..rank)
+                .map(|later| self.threads_along(later))
+                .product();
+            let (thread_step, copy_step) = self.steps(axis);
+            let along = thread / inner % self.threads_along(axis) * thread_step
+                + self.coordinate(copy, axis) * copy_step;
+            item * self.tile[axis] + along
+        })
+    }
+
+    /// Whether each copy of each native subgroup is one of the subgroups that users see.
+    pub fn keeps_subgroups(&self, size: usize) -> bool {
+        let in_place = |thread: usize, copy: usize| {
+            let first = self.item(thread - thread % size, copy);
+            first.is_multiple_of(size) && self.item(thread, copy) == first + thread % size
+        };
+        self.threads().is_multiple_of(size)
+            && (0..self.threads())
+                .all(|thread| (0..self.copies()).all(|copy| in_place(thread, copy)))
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::sync::Once;
 
+use crate::inspect::Toolchain;
 use crate::{AnyDevice, CheckDevice, CpuDevice, Device, DeviceKind, Error, Result};
 
 /// How to find one back end's devices.
@@ -13,10 +14,28 @@ struct Backend {
     count: fn() -> usize,
     /// Whether this machine has such a GPU, even one that cannot be used.
     has_gpu: fn() -> bool,
+    /// How to compile for the architecture of this name, if it is one of this back end's.
+    toolchain: fn(&str) -> Result<Option<Toolchain>>,
 }
 
 /// In order of preference.
 const BACKENDS: &[Backend] = &[
+    #[cfg(feature = "cuda")]
+    Backend {
+        name: "cuda",
+        open: |ordinal| Ok(crate::CudaDevice::new(ordinal.unwrap_or(0))?.to_any()),
+        count: crate::CudaDevice::count,
+        has_gpu: crate::CudaDevice::is_present,
+        toolchain: |name| {
+            Ok(
+                gridlane_cuda::SmTarget::parse(name).map(|target| Toolchain {
+                    info: target.info(),
+                    dialect: crate::backend::Dialect::Cuda,
+                    compile: Box::new(move |kernel, source| target.compile(kernel, &source.text)),
+                }),
+            )
+        },
+    },
     Backend {
         name: "cpu",
         open: |number| match number {
@@ -28,12 +47,14 @@ const BACKENDS: &[Backend] = &[
         },
         count: || 0,
         has_gpu: || false,
+        toolchain: |_| Ok(None),
     },
     Backend {
         name: "check",
         open: |lanes| Ok(CheckDevice::with_subgroup_size(lanes.unwrap_or(32))?.to_any()),
         count: || 0,
         has_gpu: || false,
+        toolchain: |_| Ok(None),
     },
 ];
 
@@ -47,13 +68,24 @@ impl Backend {
     }
 }
 
-/// Every device that can be used, the GPUs first.
-pub fn devices() -> Vec<AnyDevice> {
+/// How to compile for a GPU architecture, if the name is one.
+pub(crate) fn toolchain(name: &str) -> Result<Option<Toolchain>> {
+    let name = name.trim().to_ascii_lowercase();
     BACKENDS
         .iter()
-        .flat_map(Backend::devices)
-        .flatten()
-        .collect()
+        .find_map(|backend| (backend.toolchain)(&name).transpose())
+        .transpose()
+}
+
+/// Each back end's devices, with the reason for each that cannot be used.
+#[doc(hidden)]
+pub fn survey() -> Vec<Result<AnyDevice>> {
+    BACKENDS.iter().flat_map(Backend::devices).collect()
+}
+
+/// Every device that can be used, the GPUs first.
+pub fn devices() -> Vec<AnyDevice> {
+    survey().into_iter().flatten().collect()
 }
 
 /// Opens a device by its name, in any letter case: `cpu`, `check`, `cuda`, `cuda:1` and so on.

@@ -1,8 +1,9 @@
 //! Write a kernel once in safe Rust; run it on the CPU and on GPUs.
 
 mod discovery;
+mod inspect;
 
-pub use discovery::{default_device, devices, open_device};
+pub use discovery::{default_device, devices, open_device, survey};
 pub use gridlane_check::CheckDevice;
 pub use gridlane_core::lang;
 pub use gridlane_core::{
@@ -10,13 +11,19 @@ pub use gridlane_core::{
     Launch, Limits, Place, Priority, Queue, Ranges, Result, Shape, Window, WindowMut, backend,
 };
 pub use gridlane_cpu::CpuDevice;
+#[cfg(feature = "cuda")]
+pub use gridlane_cuda::CudaDevice;
 pub use gridlane_macros::{DeviceType, device, kernel, op};
+pub use inspect::{Inspect, Inspection};
 
 #[doc(hidden)]
 pub use gridlane_core::__private;
 
 /// All that most programs need: `use gridlane::prelude::*;`
 pub mod prelude {
+    #[cfg(feature = "cuda")]
+    pub use crate::CudaDevice;
+    pub use crate::Inspect as _;
     pub use crate::lang::prelude::*;
     pub use crate::{AnyDevice, Array, CheckDevice, CpuDevice, Device, Event, Priority, Queue};
     pub use crate::{DeviceType, device, kernel, op};

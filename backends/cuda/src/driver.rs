@@ -1,0 +1,225 @@
+//! The CUDA driver.
+//!
+//! cudarc finds the library and names its constants. The calls go through our own tables, because
+//! cudarc's panic when a function is missing, and return an enum that lacks newer drivers' codes.
+
+use std::ffi::{CStr, c_char, c_int, c_uint};
+use std::ptr::{null, null_mut};
+use std::sync::LazyLock;
+
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUfunction_attribute};
+use gridlane_core::{DeviceInfo, DeviceKind};
+use gridlane_driver::{Api, Raw, Status, functions};
+
+use crate::SmTarget;
+
+const CURE: &str = "Install NVIDIA's driver, version 525 or later";
+
+functions! {
+    /// The calls that HIP does not share.
+    struct Setup {
+        fn cuInit(c_uint);
+        fn cuDriverGetVersion(*mut c_int);
+        fn cuGetErrorString(Status, *mut *const c_char);
+        fn cuDeviceGetCount(*mut c_int);
+        fn cuDeviceGet(*mut c_int, c_int);
+        fn cuDeviceGetName(*mut c_char, c_int, c_int);
+        fn cuDeviceGetAttribute(*mut c_int, Attribute, c_int);
+        fn cuDeviceTotalMem_v2(*mut usize, c_int);
+        fn cuDevicePrimaryCtxRetain(*mut Raw, c_int);
+        fn cuCtxSetCurrent(Raw);
+        fn cuFuncSetAttribute(Raw, CUfunction_attribute, c_int);
+    }
+}
+
+fn symbol(field: &'static str) -> &'static str {
+    match field {
+        "allocate" => "cuMemAlloc_v2",
+        "free" => "cuMemFree_v2",
+        "upload" => "cuMemcpyHtoDAsync_v2",
+        "download" => "cuMemcpyDtoHAsync_v2",
+        "copy" => "cuMemcpyDtoDAsync_v2",
+        "set_bytes" => "cuMemsetD8Async",
+        "load_module" => "cuModuleLoadData",
+        "unload_module" => "cuModuleUnload",
+        "get_function" => "cuModuleGetFunction",
+        "launch" => "cuLaunchKernel",
+        "create_stream" => "cuStreamCreateWithPriority",
+        "destroy_stream" => "cuStreamDestroy_v2",
+        "finish_stream" => "cuStreamSynchronize",
+        "stream_wait" => "cuStreamWaitEvent",
+        "create_event" => "cuEventCreate",
+        "destroy_event" => "cuEventDestroy_v2",
+        "record_event" => "cuEventRecord",
+        "finish_event" => "cuEventSynchronize",
+        "elapsed_ms" => "cuEventElapsedTime",
+        named_as_it_is => named_as_it_is,
+    }
+}
+
+/// A device's primary context, the one that other CUDA libraries use too. It is never released.
+pub struct Context(Raw);
+
+// SAFETY: a context may be current on any number of threads.
+unsafe impl Send for Context {}
+// SAFETY: as above.
+unsafe impl Sync for Context {}
+
+/// The driver, initialised.
+pub struct Driver {
+    pub api: Api,
+    setup: Setup,
+    pub count: usize,
+    /// That of the newest CUDA that it runs.
+    pub major_version: i32,
+}
+
+impl Driver {
+    pub fn get() -> Result<&'static Self, String> {
+        static DRIVER: LazyLock<Result<Driver, String>> = LazyLock::new(Driver::load);
+        DRIVER.as_ref().map_err(String::clone)
+    }
+
+    fn load() -> Result<Self, String> {
+        // SAFETY: loading the driver runs only NVIDIA's initialisers.
+        if !unsafe { sys::is_culib_present() } {
+            return Err(format!("the CUDA driver's library was not found. {CURE}"));
+        }
+        // SAFETY: as above, and the signatures are those of cuda.h.
+        let tables = unsafe {
+            Api::load(sys::culib(), symbol)
+                .and_then(|api| Ok((api, Setup::load(sys::culib(), symbol)?)))
+        };
+        let (api, setup) =
+            tables.map_err(|why| format!("the CUDA driver is too old: {why}. {CURE}"))?;
+        let mut driver = Self {
+            api,
+            setup,
+            count: 0,
+            major_version: 0,
+        };
+        let (mut count, mut version) = (0, 0);
+        // SAFETY: each pointer is to something that is there to be written.
+        unsafe {
+            driver.check("start", (setup.cuInit)(0)).map_err(|why| {
+                format!("{why}. See that `nvidia-smi` lists the GPU, and that CUDA_VISIBLE_DEVICES does not hide it")
+            })?;
+            driver.check("count its GPUs", (setup.cuDeviceGetCount)(&mut count))?;
+            driver.check("tell its version", (setup.cuDriverGetVersion)(&mut version))?;
+        }
+        (driver.count, driver.major_version) = (count.try_into().unwrap_or(0), version / 1000);
+        if driver.major_version < 12 {
+            return Err(format!(
+                "the driver runs CUDA {} only, and 12 is needed. {CURE}",
+                driver.major_version
+            ));
+        }
+        Ok(driver)
+    }
+
+    pub fn describe(&self, status: Status) -> String {
+        let mut text = null();
+        // SAFETY: `text` is there to be written.
+        if unsafe { (self.setup.cuGetErrorString)(status, &mut text) } != 0 || text.is_null() {
+            return "an unknown error".to_owned();
+        }
+        // SAFETY: the driver gave a static C string.
+        unsafe { CStr::from_ptr(text) }
+            .to_string_lossy()
+            .into_owned()
+    }
+
+    fn check(&self, what: &str, status: Status) -> Result<(), String> {
+        match status {
+            0 => Ok(()),
+            _ => Err(format!(
+                "the CUDA driver could not {what}: {} (error {status})",
+                self.describe(status)
+            )),
+        }
+    }
+
+    fn device(&self, ordinal: usize) -> Result<c_int, String> {
+        if ordinal >= self.count {
+            return Err(format!(
+                "the CUDA driver shows {} GPUs, numbered from 0",
+                self.count
+            ));
+        }
+        let mut device = 0;
+        // SAFETY: `device` is there to be written.
+        self.check("find the GPU", unsafe {
+            (self.setup.cuDeviceGet)(&mut device, ordinal as c_int)
+        })?;
+        Ok(device)
+    }
+
+    pub fn describe_device(&self, ordinal: usize) -> Result<(SmTarget, DeviceInfo), String> {
+        let device = self.device(ordinal)?;
+        let attribute = |attribute| {
+            let mut value = 0;
+            // SAFETY: `value` is there to be written.
+            let status =
+                unsafe { (self.setup.cuDeviceGetAttribute)(&mut value, attribute, device) };
+            self.check("describe the GPU", status)
+                .map(|()| value.unsigned_abs())
+        };
+        let (mut name, mut memory) = ([0u8; 256], 0);
+        // SAFETY: both are there to be written, and the name's last byte stays 0.
+        unsafe {
+            self.check(
+                "name the GPU",
+                (self.setup.cuDeviceGetName)(name.as_mut_ptr().cast(), 255, device),
+            )?;
+            self.check(
+                "size the GPU's memory",
+                (self.setup.cuDeviceTotalMem_v2)(&mut memory, device),
+            )?;
+        }
+        let major = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        let target = SmTarget(
+            10 * major + attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+        );
+
+        let mut info = target.info();
+        info.id = format!("cuda:{ordinal}");
+        info.name = CStr::from_bytes_until_nul(&name)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        if attribute(Attribute::CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0 {
+            info.kind = DeviceKind::IntegratedGpu;
+        }
+        info.limits.memory_bytes = memory as u64;
+        info.limits.shared_bytes =
+            attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?.into();
+        let resident = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
+            * attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?;
+        info.saturation = 3 * u64::from(resident);
+        Ok((target, info))
+    }
+
+    pub fn primary_context(&self, ordinal: usize) -> Result<Context, String> {
+        let (device, mut context) = (self.device(ordinal)?, null_mut());
+        // SAFETY: `context` is there to be written.
+        self.check("open the GPU", unsafe {
+            (self.setup.cuDevicePrimaryCtxRetain)(&mut context, device)
+        })?;
+        Ok(Context(context))
+    }
+
+    #[inline]
+    pub fn make_current(&self, context: &Context) -> Status {
+        // SAFETY: the context is never released.
+        unsafe { (self.setup.cuCtxSetCurrent)(context.0) }
+    }
+
+    /// # Safety
+    ///
+    /// The function is loaded.
+    pub unsafe fn allow_shared(&self, function: Raw, bytes: u32) -> Status {
+        let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the caller's promise.
+        unsafe { (self.setup.cuFuncSetAttribute)(function, attribute, bytes as c_int) }
+    }
+}

@@ -1,0 +1,163 @@
+//! Where NVRTC may be.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+/// Names the library, or its folder. If it is set, nowhere else is tried.
+pub const OVERRIDE: &str = "GRIDLANE_NVRTC";
+
+type Variable<'a> = &'a dyn Fn(&str) -> Option<OsString>;
+
+pub fn builtins_name(major: i32, minor: i32) -> String {
+    if cfg!(windows) {
+        format!("nvrtc-builtins64_{major}{minor}.dll")
+    } else {
+        format!("libnvrtc-builtins.so.{major}.{minor}")
+    }
+}
+
+/// The paths to try, best first. A bare name is for the loader to find.
+pub fn candidates(driver_major: Option<i32>, variable: Variable<'_>) -> Vec<PathBuf> {
+    let folders = match variable(OVERRIDE).map(PathBuf::from) {
+        Some(folder) if folder.is_dir() => vec![folder],
+        Some(file) => return vec![file],
+        None => folders(variable),
+    };
+    // A driver loads the code of its own major release and of older ones.
+    let majors = if driver_major == Some(12) {
+        [12, 13]
+    } else {
+        [13, 12]
+    };
+    let versioned = |major| {
+        if cfg!(windows) {
+            format!("nvrtc64_{major}0_0.dll")
+        } else {
+            format!("libnvrtc.so.{major}")
+        }
+    };
+    let names = majors
+        .map(versioned)
+        .into_iter()
+        .chain(["libnvrtc.so".to_owned()]);
+    names
+        .flat_map(|name| folders.iter().map(move |folder| folder.join(&name)))
+        .collect()
+}
+
+fn folders(variable: Variable<'_>) -> Vec<PathBuf> {
+    let paths = |names: &'static [&str]| {
+        names
+            .iter()
+            .filter_map(|name| variable(name))
+            .map(PathBuf::from)
+    };
+    let environments = || paths(&["CONDA_PREFIX", "VIRTUAL_ENV"]);
+    let toolkits = paths(&["CUDA_PATH", "CUDA_HOME"])
+        .chain(["/usr/local/cuda".into()])
+        .chain(environments());
+    let in_toolkit = |root: PathBuf| {
+        ["lib64", "lib", "bin", "bin/x64", "Library/bin"].map(|folder| root.join(folder))
+    };
+
+    // With no environment active, pip installs beside the first Python on the path, or for the user.
+    let path = variable("PATH").unwrap_or_default();
+    let python = std::env::split_paths(&path)
+        .find(|folder| folder.is_absolute() && folder.join("python3").is_file());
+    let pythons = environments()
+        .chain(python.and_then(|bin| Some(bin.parent()?.to_owned())))
+        .chain(paths(&["HOME"]).map(|home| home.join(".local")));
+    let in_packages = |packages: PathBuf| {
+        [
+            "cu13/lib",
+            "cu13/bin/x86_64",
+            "cuda_nvrtc/lib",
+            "cuda_nvrtc/bin",
+        ]
+        .map(|folder| packages.join("nvidia").join(folder))
+    };
+
+    let found = toolkits.flat_map(in_toolkit).chain(
+        pythons
+            .flat_map(|prefix| site_packages(&prefix))
+            .flat_map(in_packages),
+    );
+    [PathBuf::new()]
+        .into_iter()
+        .chain(found.filter(|folder| folder.is_dir()))
+        .collect()
+}
+
+fn site_packages(prefix: &Path) -> Vec<PathBuf> {
+    let listing = std::fs::read_dir(prefix.join("lib"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let mut versions: Vec<_> = listing
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with("python"))
+        .map(|entry| entry.path())
+        .collect();
+    versions.sort();
+    versions
+        .into_iter()
+        .chain([prefix.join("Lib")])
+        .map(|folder| folder.join("site-packages"))
+        .collect()
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    /// The candidates when only `name` is set, to a folder that holds `inside`.
+    fn with_variable(name: &str, inside: &str, driver_major: i32) -> (PathBuf, Vec<PathBuf>) {
+        let root = tempfile::tempdir().unwrap();
+        let folder = root.path().join(inside);
+        std::fs::create_dir_all(&folder).unwrap();
+        (
+            folder,
+            candidates(Some(driver_major), &|asked| {
+                (asked == name).then(|| root.path().into())
+            }),
+        )
+    }
+
+    #[test]
+    fn every_documented_place_is_tried_under_both_versioned_names() {
+        for (name, inside) in [
+            ("CUDA_PATH", "lib64"),
+            ("CUDA_HOME", "lib64"),
+            ("CONDA_PREFIX", "lib"),
+            (
+                "VIRTUAL_ENV",
+                "lib/python3.12/site-packages/nvidia/cu13/lib",
+            ),
+            (
+                "CONDA_PREFIX",
+                "lib/python3.9/site-packages/nvidia/cuda_nvrtc/lib",
+            ),
+            (OVERRIDE, ""),
+        ] {
+            let (folder, found) = with_variable(name, inside, 13);
+            assert!(found.contains(&folder.join("libnvrtc.so.12")), "{name}");
+            assert!(found.contains(&folder.join("libnvrtc.so.13")), "{name}");
+            assert_eq!(
+                found.contains(&"libnvrtc.so.13".into()),
+                name != OVERRIDE,
+                "{name}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_drivers_own_release_comes_first() {
+        assert_eq!(
+            with_variable("CUDA_HOME", "lib", 12).1[0],
+            Path::new("libnvrtc.so.12")
+        );
+        assert_eq!(
+            with_variable("CUDA_HOME", "lib", 13).1[0],
+            Path::new("libnvrtc.so.13")
+        );
+    }
+}

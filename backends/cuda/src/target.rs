@@ -1,0 +1,53 @@
+//! NVIDIA's architectures, for compiling with or without such a GPU.
+
+use std::fmt;
+
+use gridlane_core::backend::Binary;
+use gridlane_core::{DeviceInfo, DeviceKind, Result};
+
+use crate::nvrtc::Nvrtc;
+
+/// A compute capability, as ten times the major number plus the minor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SmTarget(pub(crate) u32);
+
+impl SmTarget {
+    /// Reads a name such as `sm_90`.
+    pub fn parse(name: &str) -> Option<Self> {
+        name.strip_prefix("sm_")?
+            .parse()
+            .ok()
+            .filter(|number| (50..1000).contains(number))
+            .map(Self)
+    }
+
+    /// What a GPU of this architecture is like, as far as that tells.
+    pub fn info(self) -> DeviceInfo {
+        let mut info = DeviceInfo::new(self.to_string(), "an NVIDIA GPU", DeviceKind::DiscreteGpu);
+        info.target = self.to_string();
+        let shared_kib = match self.0 {
+            90..120 => 227,
+            80 | 87 => 163,
+            86.. => 99,
+            75 => 64,
+            70 | 72 => 96,
+            _ => 48,
+        };
+        info.limits.shared_bytes = shared_kib << 10;
+        info
+    }
+
+    /// Compiles a kernel's source afresh, and reports what it uses.
+    pub fn compile(self, kernel: &str, source: &str) -> Result<Binary> {
+        let unavailable = |reason| gridlane_core::Error::unavailable(self.to_string(), reason);
+        Nvrtc::get(None)
+            .map_err(unavailable)?
+            .measured(kernel, source, self)
+    }
+}
+
+impl fmt::Display for SmTarget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "sm_{}", self.0)
+    }
+}

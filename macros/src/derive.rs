@@ -6,6 +6,7 @@ use syn::{Data, DeriveInput, Error, Result, parse_quote};
 
 use crate::body::member_name;
 use crate::options::Support;
+use crate::overload;
 
 pub fn expand(item: TokenStream) -> Result<TokenStream> {
     let mut input: DeriveInput = syn::parse2(item)?;
@@ -34,7 +35,7 @@ pub fn expand(item: TokenStream) -> Result<TokenStream> {
         }
     }
     let (impl_generics, type_generics, bounds) = input.generics.split_for_impl();
-    let title = name.to_string();
+    let slots = 0..overload::SLOTS;
     Ok(quote! {
         #[automatically_derived]
         impl #impl_generics #support::DeviceType for #name #type_generics #bounds {}
@@ -45,11 +46,14 @@ pub fn expand(item: TokenStream) -> Result<TokenStream> {
             const WORD_COUNT: usize = 0 #(+ <#types as #support::Value>::WORD_COUNT)*;
 
             fn device_type() -> #support::Type {
-                #support::Type::of_struct::<Self>(#title, [#((
+                use #support::Vacant as _;
+                let fields = [#((
                     #names,
                     ::core::mem::offset_of!(Self, #members),
                     <#types as #support::Value>::device_type(),
-                )),*])
+                )),*];
+                let overloads = const { &[#(#support::Probe::<Self, #slots>::FOUND),*] };
+                #support::Type::of_struct::<Self>(fields, overloads)
             }
 
             fn write_words(self, sink: &mut impl FnMut(u64)) {

@@ -13,12 +13,15 @@ use syn::{
 
 use crate::body::{self, Translator, link_name, twin_name};
 use crate::options::Support;
-use crate::signature;
+use crate::{fragments, overload, signature};
 
 pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
-    let expanded = Support::parse(options).and_then(|support| match syn::parse2(item.clone())? {
+    let expanded = Support::parse(options).and_then(|support| match fragments::parse(&item)? {
         Item::Fn(function) => Ok(free_function(&support, &function, &item)),
-        Item::Impl(block) => Ok(impl_block(&support, block)),
+        Item::Impl(block) => match overload::expand(&support, &block) {
+            Some(added) => added.map(|added| quote!(#item #added)),
+            None => Ok(impl_block(&support, block)),
+        },
         Item::Trait(definition) => Ok(trait_definition(&support, definition)),
         _ => Err(Error::new(
             Span::call_site(),

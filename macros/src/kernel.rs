@@ -10,11 +10,12 @@ use syn::{
 };
 
 use crate::body::{self, Translator};
+use crate::fragments;
 use crate::options::{KernelOptions, Support};
 use crate::signature::{self, bare};
 
 pub fn expand(option_tokens: TokenStream, item: TokenStream) -> TokenStream {
-    let Ok(mut function) = syn::parse2::<ItemFn>(item.clone()) else {
+    let Ok(mut function) = fragments::parse::<ItemFn>(&item) else {
         let message = "`#[kernel]` goes on a function with a body";
         let error = Error::new(Span::call_site(), message).into_compile_error();
         return quote!(#error #item);
@@ -142,7 +143,9 @@ impl<'a> Param<'a> {
             _ => format_ident!("argument_{position}"),
         };
         let passing = match bare(&source.ty) {
-            Type::Reference(to) if to.mutability.is_some() || holds_atomics(&to.elem) => {
+            Type::Reference(to)
+                if to.mutability.is_some() || without_atomics(&to.elem).is_some() =>
+            {
                 Passing::Output(&to.elem)
             }
             Type::Reference(to) => Passing::Input(&to.elem),
@@ -190,7 +193,10 @@ impl<'a> Param<'a> {
         let (name, ty) = (&self.name, &self.source.ty);
         match self.passing {
             Passing::Input(pointee) => quote!(#name: impl #support::Arg<#lifetime, #pointee>),
-            Passing::Output(pointee) => quote!(#name: impl #support::ArgMut<#lifetime, #pointee>),
+            Passing::Output(pointee) => {
+                let pointee = on_the_host(pointee);
+                quote!(#name: impl #support::ArgMut<#lifetime, #pointee>)
+            }
             Passing::Value => quote!(#name: #ty),
         }
     }
@@ -200,7 +206,10 @@ impl<'a> Param<'a> {
         let name = &self.name;
         match self.passing {
             Passing::Input(pointee) => quote!(#call.input::<#pointee>(#name);),
-            Passing::Output(pointee) => quote!(#call.output::<#pointee>(#name);),
+            Passing::Output(pointee) => {
+                let pointee = on_the_host(pointee);
+                quote!(#call.output::<#pointee>(#name);)
+            }
             Passing::Value => {
                 let ty = &self.source.ty;
                 quote!(#call.value::<#ty>(&#name);)
@@ -221,20 +230,34 @@ impl<'a> Param<'a> {
     }
 }
 
-/// Whether this is `[Atomic<T>]` or `View<Atomic<T>, N>`.
-fn holds_atomics(buffer: &Type) -> bool {
-    let last_segment = |ty: &Type| match bare(ty) {
-        Type::Path(ty) => ty.path.segments.last().cloned(),
-        _ => None,
+/// The host has no atomics. Were an array to pass both for `[T]` and for `[Atomic<T>]`, rustc could
+/// not infer the `T` of a generic kernel from it.
+fn on_the_host(buffer: &Type) -> Type {
+    without_atomics(buffer).unwrap_or_else(|| buffer.clone())
+}
+
+/// `[T]` for `[Atomic<T>]`, and `View<T, N>` for `View<Atomic<T>, N>`.
+fn without_atomics(buffer: &Type) -> Option<Type> {
+    let mut buffer = bare(buffer).clone();
+    let element = match &mut buffer {
+        Type::Slice(slice) => &mut *slice.elem,
+        view => first_argument(view)?.1,
     };
-    let is_atomic = |ty: &Type| last_segment(ty).is_some_and(|last| last.ident == "Atomic");
-    if let Type::Slice(slice) = bare(buffer) {
-        return is_atomic(&slice.elem);
-    }
-    match last_segment(buffer).map(|last| last.arguments) {
-        Some(PathArguments::AngleBracketed(arguments)) => {
-            matches!(arguments.args.first(), Some(GenericArgument::Type(ty)) if is_atomic(ty))
-        }
-        _ => false,
+    let mut atomic = bare(element).clone();
+    let (name, number) = first_argument(&mut atomic)?;
+    *element = (name == "Atomic").then(|| number.clone())?;
+    Some(buffer)
+}
+
+/// The `Name` and the `T` of `path::Name<T, ..>`.
+fn first_argument(ty: &mut Type) -> Option<(&Ident, &mut Type)> {
+    let Type::Path(ty) = ty else { return None };
+    let last = ty.path.segments.last_mut()?;
+    let PathArguments::AngleBracketed(arguments) = &mut last.arguments else {
+        return None;
+    };
+    match arguments.args.first_mut()? {
+        GenericArgument::Type(argument) => Some((&last.ident, argument)),
+        _ => None,
     }
 }

@@ -17,9 +17,11 @@
 mod body;
 mod derive;
 mod device;
+mod fragments;
 mod kernel;
 mod op;
 mod options;
+mod overload;
 mod signature;
 
 use proc_macro::TokenStream;

@@ -12,6 +12,7 @@ mod function;
 mod lower;
 mod method;
 mod operator;
+mod overload;
 pub mod tree;
 mod value;
 
@@ -19,6 +20,7 @@ pub use call::{Buffer, Call, Kernel, Parameter, WorkgroupShape};
 pub use function::{Callee, Function, Intrinsic, Plain, Quantity, Shuffle, standard};
 pub use method::{BuiltIn, Has, Method, Peel, Slot, any, family, never, tie};
 pub use operator::{CapturedWords, Operator, OperatorBody, Reply, Request, operator};
+pub use overload::{Defines, Found, Overload, Overloaded, Overloads, Probe, Vacant};
 pub use value::{Element, ElementType, Type, Value};
 
 pub use crate::lang::{DeviceType, Primitive};

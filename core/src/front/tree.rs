@@ -149,6 +149,13 @@ pub enum Operator {
     Ge,
 }
 
+impl Operator {
+    /// The name of its trait's method.
+    pub(super) fn method(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
 #[derive(Debug)]
 pub struct Arm {
     pub pattern: Pattern,

@@ -2,6 +2,7 @@
 
 use half::{bf16, f16};
 
+use super::{Found, Overloads};
 use crate::ir::{self, Scalar};
 use crate::lang::{Atomic, Number};
 
@@ -16,25 +17,28 @@ pub enum Type {
     Tuple(Vec<Type>),
     /// A struct that derives `DeviceType`.
     Struct {
-        /// Its name, for messages.
+        /// Its path, with its generic arguments.
         name: &'static str,
         /// Its size in bytes.
         size: usize,
         /// The name, the offset in bytes and the type of each field.
         fields: Vec<(&'static str, usize, Type)>,
+        /// Its operators.
+        overloads: Overloads,
     },
 }
 
 impl Type {
     /// The description of the struct `T`.
     pub fn of_struct<T>(
-        name: &'static str,
         fields: impl Into<Vec<(&'static str, usize, Type)>>,
+        overloads: &'static [Found],
     ) -> Self {
         Self::Struct {
-            name,
+            name: std::any::type_name::<T>(),
             size: size_of::<T>(),
             fields: fields.into(),
+            overloads: Overloads(overloads),
         }
     }
 }

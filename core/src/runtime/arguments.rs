@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::memory::Memory;
 use super::{Array, Window, WindowMut};
 use crate::Error;
-use crate::lang::{Atomic, DeviceType, View};
+use crate::lang::{DeviceType, View};
 
 /// What the host may pass for a kernel's parameter of type `&P`: `&array`, or a window.
 #[diagnostic::on_unimplemented(
@@ -57,18 +57,11 @@ passes! { Arg of T, false:
     &'a WindowMut<'_, T, N> => |window| window.0,
 }
 
-macro_rules! passes_writable {
-    ($element:ty) => {
-        passes! { ArgMut of $element, true:
-            &'a mut Array<T, N> => |array| Array::view(array),
-            WindowMut<'a, T, N> => |window| window.0,
-            &'a mut WindowMut<'_, T, N> => |window| window.0,
-        }
-    };
+passes! { ArgMut of T, true:
+    &'a mut Array<T, N> => |array| Array::view(array),
+    WindowMut<'a, T, N> => |window| window.0,
+    &'a mut WindowMut<'_, T, N> => |window| window.0,
 }
-
-passes_writable!(T);
-passes_writable!(Atomic<T>);
 
 /// How a buffer is passed. A kernel's own parameters must agree with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

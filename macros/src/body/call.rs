@@ -73,12 +73,13 @@ impl Translator<'_> {
         };
         let leaf = self.leaf(span, quote!(callee(#witness)));
         let support = self.support;
-        *call.func = if call
-            .args
-            .iter()
-            .any(|argument| self.may_be_closure(argument))
-        {
-            // A closure's borrows are part of the function's type, and must not leave the body.
+        let moves_borrows = methods::is_standard_function(&name)
+            || call
+                .args
+                .iter()
+                .any(|argument| self.may_be_closure(argument));
+        *call.func = if moves_borrows {
+            // The borrows are part of the function's type, and must not leave the body.
             parse_quote!((if false { #support::never(); #function } else { #path }))
         } else {
             parse_quote!(#function)
@@ -136,6 +137,9 @@ impl Translator<'_> {
         );
         if let Some(last) = path.path.segments.last_mut() {
             last.ident = link.clone();
+        }
+        if !methods::is_built_in(name) {
+            return quote_spanned!(span=> #path(#function));
         }
         quote_spanned! {span=> {
             trait BuiltIn: #support::Primitive {

@@ -32,6 +32,8 @@ impl Translator<'_> {
                 return self.expr(expr);
             }
             Expr::Const(_) => return Ok(self.hoist_whole(expr)),
+            // With no element, only rustc knows its type.
+            Expr::Array(array) if array.elems.is_empty() => return Ok(self.hoist_whole(expr)),
             Expr::Path(path) => match self.variable(path)? {
                 Some(tree) => return Ok(tree),
                 None => return Ok(self.hoist_whole(expr)),

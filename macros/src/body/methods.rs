@@ -3,8 +3,7 @@
 //! A call falls back on these when its receiver has no `#[device]` method of that name. The family
 //! keeps an unmarked method of the user's from passing for the built-in one.
 
-use proc_macro2::{Span, TokenStream};
-use quote::ToTokens;
+use proc_macro2::Span;
 use syn::Ident;
 
 const FLOAT: &str = "
@@ -44,7 +43,15 @@ const OBJECT: &str = "
     load store compare_and_swap fetch_add fetch_sub fetch_min fetch_max fetch_and fetch_or fetch_xor";
 
 /// The name of the marker type for the family that has this method.
-pub fn family(method: &Ident) -> TokenStream {
+pub fn family(method: &Ident) -> Ident {
+    Ident::new(find(method).unwrap_or("Unknown"), Span::call_site())
+}
+
+pub fn is_built_in(method: &Ident) -> bool {
+    find(method).is_some()
+}
+
+fn find(method: &Ident) -> Option<&'static str> {
     let families = [
         ("Floats", FLOAT),
         ("Integers", INTEGER),
@@ -55,12 +62,10 @@ pub fn family(method: &Ident) -> TokenStream {
         ("Objects", OBJECT),
     ];
     let has_method = |names: &str| names.split_whitespace().any(|name| method == name);
-    let found = families.into_iter().find(|(_, names)| has_method(names));
-    Ident::new(
-        found.map_or("Unknown", |(family, _)| family),
-        Span::call_site(),
-    )
-    .into_token_stream()
+    families
+        .into_iter()
+        .find(|(_, names)| has_method(names))
+        .map(|(family, _)| family)
 }
 
 /// Whether the function is one of the standard library's that device code may call.

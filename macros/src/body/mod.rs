@@ -229,7 +229,9 @@ impl<'a> Translator<'a> {
             name.span().unwrap().file(),
             name.span().unwrap().line() as u32,
         );
-        let (name, is_generic) = (name.unraw().to_string(), !self.type_params.is_empty());
+        // An `op!` cannot see whether the function around it is generic.
+        let is_generic = !self.type_params.is_empty() || self.scopes.is_capturing();
+        let name = name.unraw().to_string();
         let (uses, function) = (self.scopes.resolution(support), collector());
         quote!({
             #[allow(unused, non_snake_case)]

@@ -147,17 +147,10 @@ impl Lowerer {
         }
     }
 
-    fn refuse_overloaded<T>(&self, operator: Operator) -> Lowered<T> {
-        self.refuse(format!(
-            "the operator `{operator:?}` is defined here by an `impl` that device code cannot see; \
-             call a `#[device]` method instead"
-        ))
-    }
-
     pub(super) fn unary_operator(&mut self, operator: Operator, operand: Value) -> Lowered {
         let operand = self.follow_value(operand)?;
         let Ty::Scalar(ty) = operand.ty else {
-            return self.refuse_overloaded(operator);
+            return self.overloaded(operator, vec![operand]);
         };
         let operand = self.widen(operand.scalars[0]);
         let result = match operator {
@@ -192,9 +185,9 @@ impl Lowerer {
                 // A pattern compares structs field by field, but `==` may have been written by hand.
                 if [&left, &right].iter().any(|side| {
                     side.ty
-                        .any(&|ty| matches!(ty.kind(), Some(Kind::Struct(_))))
+                        .any(&|ty| matches!(ty.kind(), Some(Kind::Struct(..))))
                 }) {
-                    return self.refuse_overloaded(operator);
+                    return self.overloaded(operator, vec![left, right]);
                 }
                 let holds = self.comparison(operator, left, right)?;
                 return Ok(self.scalar(holds));
@@ -202,7 +195,7 @@ impl Lowerer {
         };
         let (left, right) = (self.follow_value(left)?, self.follow_value(right)?);
         let (Ty::Scalar(_), Ty::Scalar(_)) = (&left.ty, &right.ty) else {
-            return self.refuse_overloaded(operator);
+            return self.overloaded(operator, vec![left, right]);
         };
         let result = self.arithmetic(op, left.scalars[0], right.scalars[0])?;
         Ok(self.scalar(result))

@@ -7,7 +7,7 @@ use super::control::Jump;
 use super::ty::{Kind, Ty, Value};
 use super::{Frame, Lowered, Lowerer, Variable};
 use crate::front::function::Leaf;
-use crate::front::tree::{Expr, Local, Pattern, Receiver};
+use crate::front::tree::{Expr, Local, Operator, Pattern, Receiver};
 use crate::front::{Callee, Function};
 
 /// A closure, with the variables that were in scope where it was written.
@@ -156,6 +156,54 @@ impl Lowerer {
                 self.refuse("device code calls functions only by name; wrap this one in a closure")
             }
         }
+    }
+
+    /// An operator of which an operand is a struct.
+    pub(super) fn overloaded(&mut self, operator: Operator, mut operands: Vec<Value>) -> Lowered {
+        let compares = matches!(operator, Operator::Eq | Operator::Ne);
+        let method = if compares {
+            "eq".to_owned()
+        } else {
+            operator.method()
+        };
+        let overload = self.overload(&method, &operands[0].ty, &operands[operands.len() - 1].ty)?;
+        if compares {
+            for operand in &mut operands {
+                let place = self.allocate(operand.clone(), false)?;
+                *operand = self.borrow(&place);
+            }
+        }
+        let result = self.inline(overload, operands)?;
+        if operator == Operator::Ne {
+            self.unary_operator(Operator::Not, result)
+        } else {
+            Ok(result)
+        }
+    }
+
+    /// The `#[device]` impl of an operator's method for these operands.
+    pub(super) fn overload(
+        &mut self,
+        method: &str,
+        left: &Ty,
+        right: &Ty,
+    ) -> Lowered<Rc<Function>> {
+        let slots = [left, right].into_iter().filter_map(|ty| match ty.kind()? {
+            Kind::Struct(_, overloads) => Some(overloads.0),
+            _ => None,
+        });
+        for overload in slots.flatten().flatten().map(|overload| overload()) {
+            if overload.method == method
+                && self.ty(&overload.left)? == *left
+                && self.ty(&overload.right)? == *right
+            {
+                return Ok(self.helper(overload.describe));
+            }
+        }
+        self.refuse(format!(
+            "device code cannot see how `{method}` is defined for these operands; write its `impl` \
+         out and mark it `#[device]`, or work on the fields"
+        ))
     }
 
     /// `f32::sqrt(x)`, `T::from_f64(c)` and the like.

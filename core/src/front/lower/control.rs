@@ -4,7 +4,7 @@ use super::storage::Access;
 use super::ty::{Ty, Value};
 use super::{Lowered, Lowerer, Stop};
 use crate::front::tree::{self, Arm, Expr};
-use crate::ir::{self, Label, Op, Region};
+use crate::ir::{self, Label, Op, Region, Scalar};
 
 /// A region that has been lowered, with the type that it yields unless it diverges.
 pub struct Branch {
@@ -45,7 +45,7 @@ fn unless_diverged<T>(lowered: Lowered<T>) -> Lowered<Option<T>> {
 impl Lowerer {
     pub(super) fn region(&mut self, lower: impl FnOnce(&mut Self) -> Lowered) -> Lowered<Branch> {
         self.b.open();
-        let value = unless_diverged(lower(self))?;
+        let value = unless_diverged(lower(self).and_then(|value| self.branch_result(value)))?;
         let (ty, scalars) =
             value.map_or_else(Default::default, |value| (Some(value.ty), value.scalars));
         Ok(Branch {
@@ -62,10 +62,15 @@ impl Lowerer {
         otherwise: Branch,
     ) -> Lowered {
         let ty = match (then.ty, otherwise.ty) {
-            (Some(a), Some(b)) if a != b => return self.refuse_mixed_references(),
+            (Some(a), Some(b)) if a != b => return self.mismatch(&a, &b),
             (a, b) => a.or(b),
         };
-        let scalars = self.b.push_if(condition, then.region, otherwise.region);
+        let yielded = ty.clone().unwrap_or_else(|| Value::unit().ty);
+        let (then, otherwise) = (
+            self.settle(then.region, &yielded)?,
+            self.settle(otherwise.region, &yielded)?,
+        );
+        let scalars = self.b.push_if(condition, then, otherwise);
         ty.map_or_else(|| self.unreachable(), |ty| Ok(Value { ty, scalars }))
     }
 
@@ -83,29 +88,46 @@ impl Lowerer {
         Some(result)
     }
 
-    /// Ends a region that control cannot reach. The IR has no such exit, so this returns from the
-    /// kernel: unlike a yield, that needs no values.
+    /// Ends a region here, where no present item gets to. See [`Self::settle`].
     pub(super) fn unreachable<T>(&mut self) -> Lowered<T> {
-        self.b.break_to(self.exit, []);
+        self.b.break_to(self.nowhere, []);
         Err(Stop::Diverged)
     }
 
-    /// Lowers the kernel's body, in a block if [`Self::unreachable`] needs one.
-    pub(super) fn outermost_block(
-        &mut self,
-        body: impl FnOnce(&mut Self) -> Lowered,
-    ) -> Lowered<()> {
-        let mut region = self
-            .region(|this| body(this).map(|_| Value::unit()))?
-            .region;
-        let exit = self.exit;
-        region.exit.target.take_if(|label| *label == exit);
-        if region.breaks_to(&|label| label == exit) {
-            self.b.push_block(exit, region);
-        } else {
-            self.b.append(region.insts);
+    /// Makes a region whose end is unreachable yield zeros of this type. The IR has no exit for
+    /// such an end, and a break would make a `panic!` count as divergence.
+    fn settle(&mut self, region: Region, ty: &Ty) -> Lowered<Region> {
+        if region.exit.target != Some(self.nowhere) {
+            return Ok(region);
         }
+        let cells = self.cells(ty)?;
+        self.b.open();
+        self.b.append(region.insts);
+        let zeros: Vec<_> = cells
+            .iter()
+            .map(|cell| self.b.constant(Scalar::zero(cell.ty)))
+            .collect();
+        Ok(self.b.close(zeros))
+    }
+
+    /// Lowers code that runs only if the condition holds, and has no value.
+    fn when(
+        &mut self,
+        condition: ir::Value,
+        lower: impl FnOnce(&mut Self) -> Lowered,
+    ) -> Lowered<()> {
+        let then = self.statement(lower)?;
+        self.b.push_if(condition, then, Region::default());
         Ok(())
+    }
+
+    /// A region that yields nothing.
+    pub(super) fn statement<T>(
+        &mut self,
+        lower: impl FnOnce(&mut Self) -> Lowered<T>,
+    ) -> Lowered<Region> {
+        let branch = self.region(|this| lower(this).map(|_| Value::unit()))?;
+        self.settle(branch.region, &Value::unit().ty)
     }
 
     /// Lowers a block that `jump` leaves. Its value is the body's, or what a jump hands over.
@@ -139,16 +161,11 @@ impl Lowerer {
                     .ok_or(Stop::Diverged),
             };
         };
-        if ty.is_some_and(|ty| ty != handed) {
-            return self.refuse_mixed_references();
+        if let Some(ty) = ty.filter(|ty| *ty != handed) {
+            return self.mismatch(&ty, &handed);
         }
-        self.push_with_results(
-            Op::Block {
-                label,
-                body: region,
-            },
-            handed,
-        )
+        let body = self.settle(region, &handed)?;
+        self.push_with_results(Op::Block { label, body }, handed)
     }
 
     /// Lowers a loop that repeats `body` until `jump` leaves it.
@@ -163,9 +180,7 @@ impl Lowerer {
             label,
             ty: None,
         });
-        let body = self
-            .region(|this| body(this).map(|()| Value::unit()))?
-            .region;
+        let body = self.statement(body)?;
         let op = Op::Loop {
             label,
             params: ir::Values::new(),
@@ -203,11 +218,14 @@ impl Lowerer {
         else {
             return self.malformed();
         };
+        let value = self.branch_result(value)?;
         let ty = self.frame.targets[position]
             .ty
             .get_or_insert_with(|| value.ty.clone())
             .clone();
-        let value = self.convert_reference(value, &ty)?;
+        if value.ty != ty {
+            return self.mismatch(&value.ty, &ty);
+        }
         self.b
             .break_to(self.frame.targets[position].label, value.scalars);
         Err(Stop::Diverged)
@@ -219,9 +237,7 @@ impl Lowerer {
         jump: Jump,
         value: Value,
     ) -> Lowered<()> {
-        let taken = self.region(|this| this.jump(jump, value))?;
-        self.b.push_if(condition, taken.region, Region::default());
-        Ok(())
+        self.when(condition, |this| this.jump(jump, value))
     }
 
     pub(super) fn jump_unless(&mut self, condition: ir::Value, jump: Jump) -> Lowered<()> {
@@ -298,13 +314,12 @@ impl Lowerer {
             } in arms
             {
                 let matches = this.test_and_bind(pattern, &scrutinee)?;
-                let taken = this.region(|this| {
+                this.when(matches, |this| {
                     this.attempt(join, |this, skip| {
                         guard.map(|guard| this.require(guard, skip)).transpose()?;
                         this.value(body)
                     })
                 })?;
-                this.b.push_if(matches, taken.region, Region::default());
             }
             // rustc has checked that the arms cover all values, so a guarded last one is dead.
             if last.guard.is_some() {

@@ -169,8 +169,11 @@ impl Lowerer {
         let operand = self.value(operand)?;
         let middle = self.accesses.len();
         let target = self.place(target, true)?;
+        let target = self.follow(target)?;
 
-        let is_order_known = matches!(operand.ty, Ty::Scalar(ty) if !ty.is_half())
+        let is_built_in = |ty: &Ty| matches!(ty, Ty::Scalar(ty) if !ty.is_half());
+        let is_order_known = is_built_in(&target.ty)
+            && is_built_in(&operand.ty)
             && !self.frame.function.syntax.is_generic;
         let (first, second) = self.accesses[start..].split_at(middle - start);
         if !is_order_known && may_interfere(first, second) {
@@ -179,7 +182,13 @@ impl Lowerer {
                  side in a `let` before it",
             );
         }
-        let target = self.follow(target)?;
+        let operand = self.follow_value(operand)?;
+        if !matches!((&target.ty, &operand.ty), (Ty::Scalar(_), Ty::Scalar(_))) {
+            let overload =
+                self.overload(&(operator.method() + "_assign"), &target.ty, &operand.ty)?;
+            let target = self.borrow(&target);
+            return self.inline(overload, vec![target, operand]);
+        }
         let old = self.load(&target)?;
         let new = self.binary_operator(operator, old, operand)?;
         self.store(&target, new)?;
@@ -233,13 +242,7 @@ impl Lowerer {
                 .map(|(_, value)| value.clone())
                 .or_else(|| rest.field(&field.name))
             {
-                // An empty array literal does not know its element type.
-                Some(value)
-                    if value.ty == field.ty
-                        || field.ty.scalar_count() + value.ty.scalar_count() == 0 =>
-                {
-                    scalars.extend(value.scalars);
-                }
+                Some(value) if value.ty == field.ty => scalars.extend(value.scalars),
                 _ => return self.malformed(),
             }
         }

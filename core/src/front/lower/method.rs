@@ -28,7 +28,10 @@ impl Lowerer {
         match (&place.extent, &place.ty) {
             (Extent::One, &Ty::Atomic(ty)) => {
                 let arguments = self.values(arguments)?;
-                return self.atomic_method(name, &place, ty, arguments);
+                let access = |this: &mut Self, place: &Place| {
+                    this.atomic_method(name, place, ty, arguments.clone())
+                };
+                return self.in_each_root(&place, &access);
             }
             (Extent::View { shape, .. }, _) => return self.view_method(name, shape),
             (Extent::One, Ty::Array(..)) if name == "map" => {}
@@ -267,7 +270,7 @@ impl Lowerer {
             .map(|argument| self.scalar_of(ty, argument));
         let operands = operands.collect::<Lowered<_>>()?;
         let index = self.index_in_units(&place.address, 0, ty.bytes());
-        self.accesses.push(Access::Write(place.root));
+        self.note(Access::Write, place);
         let results: &[_] = if op == AtomicOp::Store { &[] } else { &[ty] };
         let old = self.b.push(
             Op::Atomic {

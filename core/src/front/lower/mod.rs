@@ -4,6 +4,7 @@
 //! numbers. Each value knows its type, so types flow forwards from the leaves, and a call is
 //! inlined by walking the callee.
 
+mod alias;
 mod arithmetic;
 mod call;
 mod control;
@@ -22,6 +23,7 @@ mod ty;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use alias::Aliases;
 use control::Target;
 use place::{Extent, Place};
 use storage::{Access, Root};
@@ -36,6 +38,8 @@ use crate::{Error, Result};
 /// The deepest that expressions may nest, counting through calls. The stack is sized for it.
 const MAX_NESTING: usize = 1000;
 const STACK_BYTES: usize = 64 << 20;
+/// How often lowering may start. See [`alias`].
+const MAX_ATTEMPTS: usize = 64;
 /// The most expressions that a kernel may have once its helpers are inlined.
 const MAX_EXPRESSIONS: usize = 2 * ir::MAX_INSTRUCTIONS;
 
@@ -66,42 +70,33 @@ fn lower_here(
     operators: &[&'static dyn Operator],
     rank: usize,
 ) -> Result<ir::Kernel> {
-    let syntax = kernel.function.syntax;
-    let mut b = Builder::new(Header {
-        name: syntax.name.to_owned(),
-        rank,
-        workgroup: kernel.workgroup.clone(),
-        whole_groups: kernel.whole_groups,
-        strict_float: kernel.strict_float,
-        ..Header::default()
-    });
-    b.loc = Loc {
-        file: syntax.file,
-        line: syntax.line,
-    };
-    let function = Rc::new(kernel.function.clone());
-    let mut lowerer = Lowerer {
-        exit: b.label(),
-        b,
-        frame: Frame::new(function.clone()),
-        calls: Vec::new(),
-        helpers: HashMap::new(),
-        closures: Vec::new(),
-        operators: Vec::new(),
-        roots: Vec::new(),
-        tables: HashMap::new(),
-        accesses: Vec::new(),
-        nesting: 0,
-        expressions: 0,
-    };
-    let lowered = lowerer
-        .params(&kernel.params, operators)
-        .and_then(|arguments| lowerer.outermost_block(|this| this.inline(function, arguments)));
-    match lowered {
-        Ok(()) | Err(Stop::Diverged) => Ok(lowerer.b.finish()),
-        Err(Stop::Refused(refusal)) => {
-            Err(Error::refused(syntax.name, refusal.loc, refusal.reason))
-        }
+    let (mut aliases, mut attempts) = (Aliases::default(), 0);
+    loop {
+        let mut lowerer = Lowerer::new(kernel, rank, aliases);
+        let function = lowerer.frame.function.clone();
+        let lowered = lowerer
+            .params(&kernel.params, operators)
+            .and_then(|arguments| {
+                let body = lowerer.statement(|this| this.inline(function, arguments))?;
+                lowerer.b.append(body.insts);
+                Ok(())
+            });
+        attempts += 1;
+        let (loc, reason) = match lowered {
+            Ok(()) | Err(Stop::Diverged) => return Ok(lowerer.b.finish()),
+            Err(Stop::Learned(learned)) if attempts < MAX_ATTEMPTS => {
+                aliases = *learned;
+                continue;
+            }
+            Err(Stop::Learned(_)) => (
+                lowerer.b.loc,
+                format!(
+                    "it exceeds the limit of {MAX_ATTEMPTS} choices between references to different data"
+                ),
+            ),
+            Err(Stop::Refused(refusal)) => *refusal,
+        };
+        return Err(Error::refused(kernel.function.syntax.name, loc, reason));
     }
 }
 
@@ -109,20 +104,18 @@ fn lower_here(
 enum Stop {
     /// Control never gets past the expression. The nearest region's owner carries on.
     Diverged,
-    Refused(Box<Refusal>),
-}
-
-struct Refusal {
-    loc: Loc,
-    reason: String,
+    /// Lowering must start again, knowing this.
+    Learned(Box<Aliases>),
+    /// Where, and why.
+    Refused(Box<(Loc, String)>),
 }
 
 type Lowered<T = Value> = std::result::Result<T, Stop>;
 
 struct Lowerer {
     b: Builder,
-    /// The block around the whole kernel.
-    exit: ir::Label,
+    /// The target of a region whose end is unreachable, until its owner gives it an exit.
+    nowhere: ir::Label,
     frame: Frame,
     /// The functions that are being inlined, outermost first.
     calls: Vec<Rc<Function>>,
@@ -131,6 +124,7 @@ struct Lowerer {
     closures: Vec<Rc<call::Closure>>,
     operators: Vec<Rc<Function>>,
     roots: Vec<Root>,
+    aliases: Aliases,
     /// The memory that holds each large constant.
     tables: HashMap<(Ty, Vec<u64>), Place>,
     /// Every read, write and jump so far, to tell whether two expressions may be swapped.
@@ -167,11 +161,39 @@ impl Frame {
 }
 
 impl Lowerer {
+    fn new(kernel: &Kernel, rank: usize, aliases: Aliases) -> Self {
+        let syntax = kernel.function.syntax;
+        let mut b = Builder::new(Header {
+            name: syntax.name.to_owned(),
+            rank,
+            workgroup: kernel.workgroup.clone(),
+            whole_groups: kernel.whole_groups,
+            strict_float: kernel.strict_float,
+            ..Header::default()
+        });
+        b.loc = Loc {
+            file: syntax.file,
+            line: syntax.line,
+        };
+        Self {
+            nowhere: b.label(),
+            b,
+            frame: Frame::new(Rc::new(kernel.function.clone())),
+            calls: Vec::new(),
+            helpers: HashMap::new(),
+            closures: Vec::new(),
+            operators: Vec::new(),
+            roots: Vec::new(),
+            aliases,
+            tables: HashMap::new(),
+            accesses: Vec::new(),
+            nesting: 0,
+            expressions: 0,
+        }
+    }
+
     fn refusal(&self, reason: impl Into<String>) -> Stop {
-        Stop::Refused(Box::new(Refusal {
-            loc: self.b.loc,
-            reason: reason.into(),
-        }))
+        Stop::Refused(Box::new((self.b.loc, reason.into())))
     }
 
     fn refuse<T>(&self, reason: impl Into<String>) -> Lowered<T> {
@@ -181,13 +203,6 @@ impl Lowerer {
     /// Refuses what rustc would have refused in a tree that came from the macros.
     fn malformed<T>(&self) -> Lowered<T> {
         self.refuse("device code does not support this expression on values of these types")
-    }
-
-    fn refuse_mixed_references<T>(&self) -> Lowered<T> {
-        self.refuse(
-            "what a reference points into must be known when the kernel compiles; choose between \
-             the values instead, or keep the data in one array and choose an index",
-        )
     }
 
     /// Runs `lower` on the line of `expr`.

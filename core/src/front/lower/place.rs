@@ -14,7 +14,10 @@ use crate::ir::{self, BinaryOp, CompareOp, Values};
 
 #[derive(Clone, Debug)]
 pub struct Place {
+    /// Its root, or with a tag the class of its root.
     pub root: usize,
+    /// The number of its root, if that is known only at run time.
+    pub tag: Option<ir::Value>,
     pub address: Address,
     /// The type of the place, or of its elements if it is a slice or a view.
     pub ty: Ty,
@@ -156,18 +159,24 @@ impl Lowerer {
         let (Ty::Pointer(pointer), [start, rest @ ..]) = (&value.ty, &value.scalars[..]) else {
             return self.refuse("device code cannot use `Deref`; name the field");
         };
+        let tag = rest.last().copied().filter(|_| pointer.is_tagged);
+        let (root, tag) = match tag.and_then(|tag| self.known(tag)) {
+            Some(root) => (root as usize, None),
+            None => (pointer.root, tag),
+        };
         let extent = match pointer.form {
             Form::One => Extent::One,
             Form::Slice => Extent::Slice(rest[0]),
             Form::View(rank) => Extent::View {
                 shape: rest[..rank].into(),
-                strides: rest[rank..].into(),
+                strides: rest[rank..2 * rank].into(),
             },
         };
         let ty = pointer.element.clone();
         let address = self.advance(Address::default(), *start, ty.align(), None);
         Ok(Place {
-            root: pointer.root,
+            root,
+            tag,
             address,
             ty,
             extent,
@@ -192,8 +201,13 @@ impl Lowerer {
                 Form::View(shape.len())
             }
         };
+        let class = self.aliases.class(place.root);
+        if class.is_some() {
+            scalars.push(place.tag.unwrap_or_else(|| self.b.constant(place.root)));
+        }
         let pointer = Pointer {
-            root: place.root,
+            root: class.unwrap_or(place.root),
+            is_tagged: class.is_some(),
             element: place.ty.clone(),
             form,
             is_box,
@@ -215,8 +229,8 @@ impl Lowerer {
 
     /// The value as one of type `to`, by the coercions that Rust applies to references.
     pub(super) fn convert_reference(&mut self, mut value: Value, to: &Ty) -> Lowered {
-        if value.ty != *to
-            && let (Ty::Pointer(_), Ty::Pointer(pointer)) = (&value.ty, to)
+        if let (Ty::Pointer(from), Ty::Pointer(pointer)) = (&value.ty, to)
+            && (&from.element, from.form) != (&pointer.element, pointer.form)
         {
             let coercion = if pointer.form == Form::Slice {
                 Coercion::Slice
@@ -228,7 +242,7 @@ impl Lowerer {
         if value.ty == *to {
             Ok(value)
         } else {
-            self.refuse_mixed_references()
+            self.mismatch(&value.ty, to)
         }
     }
 

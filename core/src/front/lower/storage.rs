@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use super::place::{Address, Extent, Place};
-use super::ty::{Cell, Ty, Value};
+use super::ty::{Cell, Form, Ty, Value};
 use super::{Lowered, Lowerer};
 use crate::ir::{self, BinaryOp, CompareOp, MemoryId, Scalar, Space, Var};
 
@@ -52,7 +52,11 @@ impl Ty {
     pub fn lives_in_memory(&self) -> bool {
         let is_large =
             |ty: &Ty| matches!(ty, Ty::Array(..)) && ty.scalar_count() > MAX_SCALARS_IN_VARIABLES;
-        self.any(&is_large) && !self.any(&|ty| matches!(ty, Ty::Pointer(_)))
+        self.any(&is_large) && !self.holds_references()
+    }
+
+    fn holds_references(&self) -> bool {
+        self.any(&|ty| matches!(ty, Ty::Pointer(_)))
     }
 }
 
@@ -61,6 +65,7 @@ impl Lowerer {
         self.roots.push(root);
         Place {
             root: self.roots.len() - 1,
+            tag: None,
             address: Address::default(),
             ty,
             extent,
@@ -69,6 +74,14 @@ impl Lowerer {
 
     pub(super) fn memory_place(&mut self, memory: MemoryId, ty: Ty, extent: Extent) -> Place {
         self.root_place(Root::Memory(memory), ty, extent)
+    }
+
+    /// Whether the next local must be in memory, for its size or because references choose it.
+    fn needs_memory(&self, ty: &Ty) -> Lowered<bool> {
+        match self.aliases.class(self.roots.len()) {
+            Some(_) if ty.holds_references() => self.refuse_choice(),
+            class => Ok(class.is_some() || ty.lives_in_memory()),
+        }
     }
 
     /// Private memory for one value, which the caller must write before it is read.
@@ -86,7 +99,7 @@ impl Lowerer {
 
     /// A new place that holds the value.
     pub(super) fn allocate(&mut self, value: Value, is_mutable: bool) -> Lowered<Place> {
-        if value.ty.lives_in_memory() {
+        if self.needs_memory(&value.ty)? {
             let place = self.private_place(value.ty.clone())?;
             self.store(&place, value)?;
             return Ok(place);
@@ -108,7 +121,11 @@ impl Lowerer {
 
     /// A mutable place that is declared in the enclosing region at `depth`, and not yet written.
     pub(super) fn allocate_at(&mut self, depth: usize, ty: Ty) -> Lowered<Place> {
-        if ty.lives_in_memory() {
+        // Until it is written it holds zeros, which make an empty slice but no harmless `&T`.
+        if ty.any(&|ty| matches!(ty, Ty::Pointer(pointer) if pointer.form == Form::One)) {
+            return self.refuse("give this reference its value in its `let`");
+        }
+        if self.needs_memory(&ty)? {
             return self.private_place(ty);
         }
         let cells = self.cells(&ty)?;
@@ -150,11 +167,21 @@ impl Lowerer {
         Ok(())
     }
 
+    /// Notes an access. The roots of a class count as one.
+    pub(super) fn note(&mut self, access: fn(usize) -> Access, place: &Place) {
+        self.accesses
+            .push(access(self.aliases.class(place.root).unwrap_or(place.root)));
+    }
+
     pub(super) fn load(&mut self, place: &Place) -> Lowered {
         self.check_sized(place)?;
+        self.in_each_root(place, &Self::load_from_root)
+    }
+
+    fn load_from_root(&mut self, place: &Place) -> Lowered {
         let mut scalars = ir::Values::new();
         for cell in self.cells(&place.ty)? {
-            self.accesses.push(Access::Read(place.root));
+            self.note(Access::Read, place);
             scalars.push(match self.roots[place.root].clone() {
                 Root::Memory(memory) => self.load_from_memory(memory, &place.address, cell),
                 Root::Local(holders) => self.load_from_local(&holders, &place.address, cell)?,
@@ -169,8 +196,16 @@ impl Lowerer {
     pub(super) fn store(&mut self, place: &Place, value: Value) -> Lowered<()> {
         self.check_sized(place)?;
         let value = self.convert_reference(value, &place.ty)?;
+        let store = |this: &mut Self, place: &Place| {
+            this.store_to_root(place, value.clone())
+                .map(|()| Value::unit())
+        };
+        self.in_each_root(place, &store).map(drop)
+    }
+
+    fn store_to_root(&mut self, place: &Place, value: Value) -> Lowered<()> {
         for (cell, scalar) in self.cells(&place.ty)?.into_iter().zip(value.scalars) {
-            self.accesses.push(Access::Write(place.root));
+            self.note(Access::Write, place);
             match self.roots[place.root].clone() {
                 Root::Memory(memory) => {
                     let index = self.index_in_units(&place.address, cell.offset, cell.ty.bytes());

@@ -7,7 +7,7 @@
 use std::rc::Rc;
 
 use super::{Lowered, Lowerer};
-use crate::front::{ElementType, Type};
+use crate::front::{ElementType, Overloads, Type};
 use crate::ir::{self, Values};
 
 /// The most scalars that a value may have when it is copied whole.
@@ -42,7 +42,7 @@ pub struct Field {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Tuple,
-    Struct(&'static str),
+    Struct(&'static str, Overloads),
     /// Its fields are `start` and `end`, where it has them.
     Range {
         inclusive: bool,
@@ -75,10 +75,12 @@ pub enum Adapter {
 }
 
 /// A reference. Its scalars are its offset in the root, in units of the element's alignment; then
-/// a slice's length, or a view's extents and strides.
+/// a slice's length, or a view's extents and strides; then its tag, if it has one.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Pointer {
+    /// The root, or the class of roots if it is tagged. See [`super::alias`].
     pub root: usize,
+    pub is_tagged: bool,
     pub element: Ty,
     pub form: Form,
     /// Whether this is the `Box` that `shared` gives.
@@ -123,7 +125,12 @@ impl Ty {
                         .zip(fields),
                 )
             }
-            Type::Struct { name, size, fields } => {
+            Type::Struct {
+                name,
+                size,
+                fields,
+                overloads,
+            } => {
                 let mut checked = Vec::new();
                 for (name, offset, ty) in fields {
                     let (name, offset) = (name.to_string(), *offset as u64);
@@ -133,7 +140,7 @@ impl Ty {
                         ty: Self::from_description(ty)?,
                     });
                 }
-                let record = Record::new(Kind::Struct(name), checked, *size as u64);
+                let record = Record::new(Kind::Struct(name, *overloads), checked, *size as u64);
                 if !record.is_well_laid_out() {
                     return Err(format!(
                         "the fields of `{name}` are not aligned; make it `#[repr(C)]`, without `packed`"
@@ -184,11 +191,14 @@ impl Ty {
             Self::Scalar(_) | Self::Atomic(_) => 1,
             Self::Array(element, len) => element.scalar_count().saturating_mul(*len),
             Self::Record(record) => record.scalars,
-            Self::Pointer(pointer) => match pointer.form {
-                Form::One => 1,
-                Form::Slice => 2,
-                Form::View(rank) => 1 + 2 * rank as u64,
-            },
+            Self::Pointer(pointer) => {
+                u64::from(pointer.is_tagged)
+                    + match pointer.form {
+                        Form::One => 1,
+                        Form::Slice => 2,
+                        Form::View(rank) => 1 + 2 * rank as u64,
+                    }
+            }
         }
     }
 
@@ -371,8 +381,8 @@ impl Lowerer {
     pub(super) fn array(&self, elements: Vec<Value>) -> Lowered {
         // Nothing is ever read from an empty array, so any type will do for its elements.
         let element = elements.first().map_or(Ty::USIZE, |first| first.ty.clone());
-        if elements.iter().any(|other| other.ty != element) {
-            return self.refuse("the references in an array must point into one variable or array");
+        if let Some(other) = elements.iter().find(|other| other.ty != element) {
+            return self.mismatch(&other.ty, &element);
         }
         let ty = Ty::Array(Rc::new(element), elements.len() as u64);
         self.check_copyable(&ty)?;

@@ -1,0 +1,398 @@
+//! The `workgroup::` and `subgroup::` functions, with whole and partial groups.
+
+use std::ops::Range;
+
+use super::numbers::Edges;
+use super::prelude::*;
+
+const SUBGROUPS: Feature = Feature::Subgroups;
+
+pub fn register(cases: &mut Registry) {
+    macro_rules! numbers {
+        ($($ty:ident)*) => {$(
+            cases.add(concat!("workgroup::", stringify!($ty)), workgroup_numbers::<$ty>).needs(<$ty>::FEATURE);
+            cases.add(concat!("subgroup::", stringify!($ty)), subgroup_numbers::<$ty>).needs(<$ty>::FEATURE).needs([SUBGROUPS]);
+        )*};
+    }
+    numbers!(i8 i16 i32 i64 u8 u16 u32 u64 f16 bf16 f32 f64);
+    add!(cases:
+        workgroup_votes, workgroup_broadcasts, a_partial_group_of_rank_2[SUBGROUPS], in_a_loop,
+        extremes_ignore_nan[Feature::IeeeFloats], subgroup_indexes[SUBGROUPS], subgroup_votes[SUBGROUPS],
+        shuffles[SUBGROUPS], shuffles_of_compound_values[SUBGROUPS], in_one_subgroup_only[SUBGROUPS],
+        a_sum_by_shuffles[SUBGROUPS],
+    );
+}
+
+/// The launch of most cases. The groups are no multiple of any subgroup, and the last is partial.
+const GROUP: usize = 100;
+const ITEMS: usize = 245;
+
+/// The present items of this item's workgroup.
+fn workgroup_of(item: usize) -> Range<usize> {
+    let start = item / GROUP * GROUP;
+    start..ITEMS.min(start + GROUP)
+}
+
+/// The present items of this item's subgroup.
+fn subgroup_of(device: &AnyDevice, item: usize) -> Range<usize> {
+    let (group, size) = (workgroup_of(item), device.info().subgroup_size);
+    let start = item - (item - group.start) % size;
+    start..group.end.min(start + size)
+}
+
+/// Numbers from -2 to 2, whose sums every float type holds exactly. Unsigned types wrap them.
+fn operands() -> Vec<i32> {
+    integers(ITEMS, 1)
+        .into_iter()
+        .map(|value| value % 3)
+        .collect()
+}
+
+/// The sum, the least, the greatest and both scans.
+fn reductions<T: Number>(item: usize, peers: Range<usize>) -> [T; 5] {
+    let values = operands();
+    let sum = |items: Range<usize>| values[items].iter().sum::<i32>().cast_to::<T>();
+    let typed = || {
+        values[peers.clone()]
+            .iter()
+            .map(|value| value.cast_to::<T>())
+    };
+    let (least, greatest) = (typed().fold(T::MAX, T::min), typed().fold(T::MIN, T::max));
+    [
+        sum(peers.clone()),
+        least,
+        greatest,
+        sum(peers.start..item + 1),
+        sum(peers.start..item),
+    ]
+}
+
+fn typed_operands<T: Number>(device: &AnyDevice) -> Checked<Array<T>> {
+    Ok(Array::from_slice(
+        device,
+        &operands().into_iter().map(i32::cast_to).collect::<Vec<T>>(),
+    )?)
+}
+
+fn workgroup_numbers<T: Number>(device: &AnyDevice) -> Checked {
+    #[kernel(workgroup = GROUP)]
+    fn reduce<T: Number>(out: &mut [[T; 5]], x: &[T]) {
+        use workgroup::{exclusive_sum, inclusive_sum, max, min, sum};
+        let value = x[global_id()];
+        out[global_id()] = [
+            sum(value),
+            min(value),
+            max(value),
+            inclusive_sum(value),
+            exclusive_sum(value),
+        ];
+    }
+    let mut out = Array::zeros(device, ITEMS)?;
+    reduce(&mut out, &typed_operands::<T>(device)?).launch(ITEMS)?;
+    elements(
+        out.to_vec()?,
+        (0..ITEMS).map(|item| reductions(item, workgroup_of(item))),
+    )
+}
+
+fn subgroup_numbers<T: Number>(device: &AnyDevice) -> Checked {
+    #[kernel(workgroup = GROUP)]
+    fn reduce<T: Number>(out: &mut [[T; 5]], next: &mut [T], x: &[T]) {
+        use subgroup::{exclusive_sum, inclusive_sum, max, min, sum};
+        let value = x[global_id()];
+        out[global_id()] = [
+            sum(value),
+            min(value),
+            max(value),
+            inclusive_sum(value),
+            exclusive_sum(value),
+        ];
+        next[global_id()] = subgroup::shuffle_down(value, 1);
+    }
+    let (mut out, mut next) = (Array::zeros(device, ITEMS)?, Array::zeros(device, ITEMS)?);
+    reduce(&mut out, &mut next, &typed_operands::<T>(device)?).launch(ITEMS)?;
+    elements(
+        out.to_vec()?,
+        (0..ITEMS).map(|item| reductions(item, subgroup_of(device, item))),
+    )?;
+    let (values, source) = (operands(), |item: usize| {
+        (item + 1).min(subgroup_of(device, item).end - 1)
+    });
+    elements(
+        next.to_vec()?,
+        (0..ITEMS).map(|item| values[source(item)].cast_to()),
+    )
+}
+
+/// Runs an operator of the item's global id, in the usual launch.
+fn each_item<const K: usize>(
+    device: &AnyDevice,
+    compute: Op<(usize,), [usize; K]>,
+) -> Checked<Vec<[usize; K]>> {
+    #[kernel(workgroup = GROUP)]
+    fn run<const K: usize>(out: &mut [[u32; K]], compute: Op<(usize,), [usize; K]>) {
+        out[global_id()] = compute.call(global_id()).map(|result| result as u32);
+    }
+    let mut out = Array::zeros(device, ITEMS)?;
+    run(&mut out, compute).launch(ITEMS)?;
+    Ok(out
+        .to_vec()?
+        .into_iter()
+        .map(|results| results.map(|result| result as usize))
+        .collect())
+}
+
+fn workgroup_votes(device: &AnyDevice) -> Checked {
+    let votes = op!(|i| {
+        let votes = [
+            workgroup::any(i == 199),
+            workgroup::all(i != 3),
+            workgroup::all(i < ITEMS),
+            workgroup::any(i >= ITEMS),
+        ];
+        votes.map(|vote| vote as usize)
+    });
+    let expected = |item| [item / GROUP == 1, item / GROUP != 0, true, false].map(usize::from);
+    elements(each_item(device, votes)?, (0..ITEMS).map(expected))
+}
+
+fn workgroup_broadcasts(device: &AnyDevice) -> Checked {
+    let received = op!(|i| {
+        let (id, is_odd) = workgroup::broadcast((i, i % 2 == 1), 41);
+        [
+            id,
+            is_odd as usize,
+            workgroup::broadcast(i + 1, 77),
+            workgroup::broadcast(i, group_id()),
+        ]
+    });
+    let expected = |item| {
+        let group = workgroup_of(item);
+        [
+            group.start + 41,
+            1,
+            if group.len() > 77 {
+                group.start + 78
+            } else {
+                0
+            },
+            group.start + item / GROUP,
+        ]
+    };
+    elements(each_item(device, received)?, (0..ITEMS).map(expected))
+}
+
+/// The absent items lie between present ones.
+fn a_partial_group_of_rank_2(device: &AnyDevice) -> Checked {
+    #[kernel(workgroup = [8, 16])]
+    fn count(out: &mut [[u32; 4]]) {
+        let below = workgroup::exclusive_sum(1);
+        out[global_id()] = [
+            workgroup::sum(1),
+            below,
+            subgroup::sum(1),
+            subgroup::exclusive_sum(1),
+        ];
+    }
+    let mut out = Array::zeros(device, 7 * 11)?;
+    count(&mut out).launch([7, 11])?;
+    let subgroup = |item: usize| (item / 11 * 16 + item % 11) / device.info().subgroup_size;
+    let peers = |item, end| {
+        (0..end)
+            .filter(|&other| subgroup(other) == subgroup(item))
+            .count() as u32
+    };
+    elements(
+        out.to_vec()?,
+        (0..77).map(|item| [77, item as u32, peers(item, 77), peers(item, item)]),
+    )
+}
+
+/// A reduction is uniform, so it may decide when a loop with another one ends.
+fn in_a_loop(device: &AnyDevice) -> Checked {
+    let halvings = op!(|i| {
+        let (mut value, mut rounds, mut total) = (i, 0, 0);
+        while workgroup::max(value) > 0 {
+            total += workgroup::sum(value & 1);
+            (value, rounds) = (value / 2, rounds + 1);
+        }
+        [rounds, total]
+    });
+    let expected = |item| {
+        let group = workgroup_of(item);
+        [
+            (group.end - 1).ilog2() as usize + 1,
+            group.map(|peer| peer.count_ones() as usize).sum(),
+        ]
+    };
+    elements(each_item(device, halvings)?, (0..ITEMS).map(expected))
+}
+
+fn extremes_ignore_nan(device: &AnyDevice) -> Checked {
+    let extremes = op!(|i| {
+        let value = if local_id() % 44 == 0 {
+            f32::NAN
+        } else {
+            i as f32
+        };
+        [
+            workgroup::min(value) as usize,
+            workgroup::max(value) as usize,
+            workgroup::sum(value).is_nan() as usize,
+        ]
+    });
+    let expected = |item: usize| [[1, 99, 1], [101, 199, 1], [201, 243, 1]][item / GROUP];
+    elements(each_item(device, extremes)?, (0..ITEMS).map(expected))
+}
+
+fn subgroup_indexes(device: &AnyDevice) -> Checked {
+    let indexes = op!(|_| [
+        subgroup::size(),
+        subgroup::lane(),
+        subgroup::id(),
+        subgroup::count()
+    ]);
+    let size = device.info().subgroup_size;
+    let expected = |item| {
+        [
+            size,
+            item % GROUP % size,
+            item % GROUP / size,
+            GROUP.div_ceil(size),
+        ]
+    };
+    elements(each_item(device, indexes)?, (0..ITEMS).map(expected))
+}
+
+fn subgroup_votes(device: &AnyDevice) -> Checked {
+    let votes = op!(|i| {
+        let thirds = subgroup::ballot(i % 3 == 0);
+        let answers = [
+            thirds.contains(subgroup::lane()),
+            thirds.contains(64),
+            subgroup::any(i == 140),
+            subgroup::all(i != 7),
+        ];
+        let [own, beyond, any, all] = answers.map(|answer| answer as usize);
+        [
+            subgroup::ballot(true).count(),
+            thirds.count(),
+            own,
+            beyond,
+            any,
+            all,
+        ]
+    });
+    let expected = |item: usize| {
+        let peers = subgroup_of(device, item);
+        let [own, any, all] = [
+            item.is_multiple_of(3),
+            peers.contains(&140),
+            !peers.contains(&7),
+        ]
+        .map(usize::from);
+        [
+            peers.len(),
+            peers.filter(|peer| peer.is_multiple_of(3)).count(),
+            own,
+            0,
+            any,
+            all,
+        ]
+    };
+    elements(each_item(device, votes)?, (0..ITEMS).map(expected))
+}
+
+fn shuffles(device: &AnyDevice) -> Checked {
+    let received = op!(|i| [
+        subgroup::shuffle(i, i * 5 % 37),
+        subgroup::shuffle_up(i, 3),
+        subgroup::shuffle_down(i, 2),
+        subgroup::shuffle_xor(i, 5),
+        subgroup::broadcast(i, 1),
+        subgroup::shuffle(i, 1 << 32),
+        subgroup::shuffle_down(i, usize::MAX),
+        subgroup::shuffle_up(i, usize::MAX),
+    ]);
+    let expected = |item: usize| {
+        let peers = subgroup_of(device, item);
+        let lane = item - peers.start;
+        let sources = [
+            item * 5 % 37,
+            lane.wrapping_sub(3),
+            lane + 2,
+            lane ^ 5,
+            1,
+            1 << 32,
+            lane,
+            lane,
+        ];
+        sources.map(|source| {
+            if source < peers.len() {
+                peers.start + source
+            } else {
+                item
+            }
+        })
+    };
+    elements(each_item(device, received)?, (0..ITEMS).map(expected))
+}
+
+fn shuffles_of_compound_values(device: &AnyDevice) -> Checked {
+    let received = op!(|i| {
+        let (wide, flag, [byte, other]) =
+            subgroup::broadcast(((i as u64) << 33, i % 8 == 0, [i as u8, 9]), 0);
+        [
+            (wide >> 33) as usize,
+            flag as usize,
+            byte as usize,
+            other as usize,
+        ]
+    });
+    let first = |item| subgroup_of(device, item).start;
+    elements(
+        each_item(device, received)?,
+        (0..ITEMS)
+            .map(first)
+            .map(|i| [i, usize::from(i % 8 == 0), i % 256, 9]),
+    )
+}
+
+fn in_one_subgroup_only(device: &AnyDevice) -> Checked {
+    let sums = op!(|i| {
+        let mut sum = 0;
+        if subgroup::id() == 1 {
+            sum = subgroup::sum(i);
+        }
+        for _ in 0..subgroup::min(i) % 3 {
+            sum += subgroup::sum(1);
+        }
+        [sum]
+    });
+    let expected = |item| {
+        let peers = subgroup_of(device, item);
+        let is_second = peers.start % GROUP == device.info().subgroup_size;
+        [peers.start % 3 * peers.len() + if is_second { peers.sum() } else { 0 }]
+    };
+    elements(each_item(device, sums)?, (0..ITEMS).map(expected))
+}
+
+fn a_sum_by_shuffles(device: &AnyDevice) -> Checked {
+    #[kernel(workgroup = 128)]
+    fn butterfly(x: &mut [i32]) {
+        let (mut sum, mut distance) = (x[global_id()], subgroup::size() / 2);
+        while distance > 0 {
+            sum += subgroup::shuffle_xor(sum, distance);
+            distance /= 2;
+        }
+        x[global_id()] = sum;
+    }
+    let (host, size) = (integers(256, 2), device.info().subgroup_size);
+    let mut x = Array::from_slice(device, &host)?;
+    butterfly(&mut x).launch(256)?;
+    elements(
+        x.to_vec()?,
+        host.chunks(size)
+            .flat_map(|lanes| vec![lanes.iter().sum(); size]),
+    )
+}

@@ -1,0 +1,56 @@
+//! The cases, in one module for each area.
+
+mod arrays;
+mod atomics;
+mod collectives;
+mod divergence;
+mod faults;
+mod floats;
+mod indexes;
+mod integers;
+mod language;
+mod large;
+mod launches;
+mod limits;
+pub mod math;
+mod numbers;
+mod printing;
+mod programs;
+mod queues;
+mod shared;
+mod views;
+
+use std::sync::LazyLock;
+
+use crate::case::{Case, Registry};
+
+/// What every area imports: a user's prelude, and the means to write a case.
+mod prelude {
+    pub use bytemuck::{Pod, Zeroable};
+    pub use gridlane::lang::prelude::*;
+    pub use gridlane::{AnyDevice, Array, Error, Feature};
+    pub use gridlane_macros::{DeviceType, device, kernel, op};
+
+    pub(crate) use crate::case::{Capability, Registry, add};
+    pub use crate::expect::*;
+}
+
+pub fn all() -> &'static [Case] {
+    macro_rules! areas {
+        ($($area:ident)*) => {{
+            let mut registry = Registry::default();
+            $(
+                registry.area = stringify!($area);
+                $area::register(&mut registry);
+            )*
+            registry.cases
+        }};
+    }
+    static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
+        areas! {
+            arrays launches indexes language integers floats math views shared atomics collectives
+            divergence faults limits printing queues programs large
+        }
+    });
+    &CASES
+}

@@ -23,7 +23,14 @@ pub struct Constants {
 
 /// Specialises a kernel. It is refused if a length of shared memory is not settled by this.
 pub fn specialise(kernel: &Kernel, constants: &Constants) -> Result<Kernel> {
-    let mut kernel = rewrite(kernel, &mut Specialise(constants));
+    let definitions = kernel.definitions();
+    let mut kernel = rewrite(
+        kernel,
+        &mut Specialise {
+            constants,
+            definitions,
+        },
+    );
     // A length may be worked out by a branch or a loop, which only simplifying removes.
     let lens =
         shared_lens(&kernel).or_else(|_| shared_lens(&super::simplify::simplify(&kernel)))?;
@@ -53,14 +60,23 @@ fn shared_lens(kernel: &Kernel) -> Result<Vec<(MemoryId, u64)>> {
     lens.into_iter().collect()
 }
 
-struct Specialise<'a>(&'a Constants);
+struct Specialise<'a> {
+    constants: &'a Constants,
+    definitions: HandleMap<Value, Expr>,
+}
 
 impl Pass for Specialise<'_> {
     fn inst(&mut self, r: &mut Rewriter<'_>, inst: &Inst) -> Values {
-        let Op::Eval(Expr::Input(input)) = inst.op else {
-            return r.copy(self, inst);
-        };
-        one(self.input(&mut r.b, input))
+        match inst.op {
+            Op::Eval(Expr::Input(input)) => one(self.input(&mut r.b, input)),
+            // Folding turns `x - 1` into a sum that wraps, so the mark gets an unfolded copy.
+            Op::Exact(marked) if let Some(expr) = self.definitions.get(marked) => {
+                let copy = Op::Eval(expr.map(|operand| r.value(operand)));
+                let copy = r.b.push(copy, &[r.source.ty(marked)])[0];
+                r.b.push(Op::Exact(copy), &[])
+            }
+            _ => r.copy(self, inst),
+        }
     }
 }
 
@@ -70,7 +86,7 @@ impl Specialise<'_> {
             workgroup,
             subgroup_size,
             params,
-        } = self.0;
+        } = self.constants;
         match input {
             Input::Param(index) if let Some(bits) = params[index] => {
                 b.constant(Scalar::from_bits(b.header.params[index].ty, bits))

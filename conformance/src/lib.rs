@@ -20,6 +20,7 @@ extern crate gridlane_core as gridlane;
 mod case;
 mod cases;
 mod expect;
+pub mod random;
 mod suite;
 
 pub use case::{Capability, Case, Outcome};

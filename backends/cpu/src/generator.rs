@@ -32,12 +32,31 @@ pub struct Generator {
 impl Generator {
     /// The best one that this build has for this processor.
     pub fn best() -> Option<Self> {
+        Self::direct().or_else(Self::cranelift)
+    }
+
+    fn direct() -> Option<Self> {
         #[cfg(target_arch = "x86_64")]
         if crate::x86::is_supported() {
+            use crate::x86::{TARGET, compile};
             return Some(Self {
                 name: "avx2",
-                target: crate::x86::TARGET,
-                compile: crate::x86::compile,
+                target: TARGET,
+                compile,
+            });
+        }
+        None
+    }
+
+    /// Cranelift, if this build has it and it serves this processor.
+    pub fn cranelift() -> Option<Self> {
+        #[cfg(cranelift)]
+        if crate::cranelift::is_supported() {
+            use crate::cranelift::{TARGET, compile};
+            return Some(Self {
+                name: "cranelift",
+                target: TARGET,
+                compile,
             });
         }
         None

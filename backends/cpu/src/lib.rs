@@ -5,6 +5,8 @@
 //! ```
 
 mod abi;
+#[cfg(cranelift)]
+mod cranelift;
 mod generator;
 mod lir;
 mod math;
@@ -66,6 +68,21 @@ impl CpuDevice {
     /// The device `cpu`.
     pub fn new() -> Self {
         static DEVICE: LazyLock<Inner> = LazyLock::new(|| Inner::new("cpu", Generator::best()));
+        Self(&DEVICE)
+    }
+
+    /// A device that compiles with Cranelift even where there is something better, to test it.
+    #[doc(hidden)]
+    pub fn with_cranelift() -> Option<Self> {
+        static DEVICE: LazyLock<Inner> =
+            LazyLock::new(|| Inner::new("cpu:cranelift", Generator::cranelift()));
+        DEVICE.generator.map(|_| Self(&DEVICE))
+    }
+
+    /// The device that a processor with no code generator gets, to test it.
+    #[doc(hidden)]
+    pub fn with_interpreter() -> Self {
+        static DEVICE: LazyLock<Inner> = LazyLock::new(|| Inner::new("cpu:interpreter", None));
         Self(&DEVICE)
     }
 }

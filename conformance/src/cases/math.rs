@@ -12,6 +12,15 @@ const REFERENCE: &str = include_str!("../../data/reference.txt");
 const LIBM_ULPS: f64 = 2.0;
 const SAMPLES: usize = 1500;
 
+/// The libm crate, but for one fault: its `acosh` gives a number for some large negative operands.
+mod host {
+    pub use libm::*;
+
+    pub fn acosh(x: f64) -> f64 {
+        if x < 1.0 { f64::NAN } else { libm::acosh(x) }
+    }
+}
+
 /// A function, as one type has it.
 struct Function<T: 'static> {
     name: &'static str,
@@ -27,7 +36,7 @@ macro_rules! functions {
                 name: stringify!($name),
                 ulps: $ulps,
                 device: op!(|$a: T, $b: T| { let _ = $b; $a.$name($($argument)?) }),
-                reference: |$a, $b| { let _ = $b; libm::$reference($a $(, $argument)?) },
+                reference: |$a, $b| { let _ = $b; host::$reference($a $(, $argument)?) },
             }),*]
         }
     };

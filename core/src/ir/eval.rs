@@ -183,7 +183,8 @@ pub fn math(function: MathFn, a: Scalar) -> Scalar {
         MathFn::Cosh => libm::cosh,
         MathFn::Tanh => libm::tanh,
         MathFn::Asinh => libm::asinh,
-        MathFn::Acosh => libm::acosh,
+        // libm gives a number for some large negative operands.
+        MathFn::Acosh => |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) },
         MathFn::Atanh => libm::atanh,
         MathFn::Erf => libm::erf,
         MathFn::Erfc => libm::erfc,

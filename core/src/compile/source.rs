@@ -36,9 +36,12 @@ impl Source {
 
     /// Refuses the kernel if it needs something that the device lacks.
     pub(super) fn check_features(&self, info: &DeviceInfo) -> Result<()> {
+        // `T::from_f64(0.5)` leaves an `f64` constant that nothing uses.
+        let mut live = self.ir.clone();
+        crate::passes::dead_code::remove(&mut live);
         let mut lacking = None;
-        self.ir.body.walk(&mut |inst| {
-            let missing = features(&self.ir, inst).find(|&feature| !info.supports(feature));
+        live.body.walk(&mut |inst| {
+            let missing = features(&live, inst).find(|&feature| !info.supports(feature));
             lacking = lacking.or(missing.map(|feature| (feature, inst.loc)));
         });
         let Some((feature, loc)) = lacking else {

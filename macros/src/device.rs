@@ -7,13 +7,13 @@
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{
-    Attribute, Block, Error, FnArg, Generics, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait,
-    Result, ReturnType, Signature, TraitItem, Type, parse_quote,
+    Attribute, Block, Error, FnArg, Generics, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemStruct,
+    ItemTrait, Result, ReturnType, Signature, TraitItem, Type, parse_quote,
 };
 
 use crate::body::{self, Translator, link_name, twin_name};
 use crate::options::Support;
-use crate::{fragments, overload, signature};
+use crate::{derive, fragments, overload, signature};
 
 pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     let expanded = Support::parse(options).and_then(|support| match fragments::parse(&item)? {
@@ -22,11 +22,25 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
             Some(added) => added.map(|added| quote!(#item #added)),
             None => Ok(impl_block(&support, block)),
         },
+        Item::Struct(ItemStruct {
+            ident,
+            generics,
+            fields,
+            ..
+        }) => {
+            let value = derive::value_impl(
+                &support,
+                &ident,
+                &generics,
+                &fields,
+                quote!(::core::option::Option::None),
+            );
+            Ok(quote!(#item #value))
+        }
         Item::Trait(definition) => Ok(trait_definition(&support, definition)),
         _ => Err(Error::new(
             Span::call_site(),
-            "`#[device]` goes on a function, an `impl` block or a trait; a struct derives \
-             `DeviceType`",
+            "`#[device]` goes on a function, a struct, an `impl` block or a trait",
         )),
     });
     expanded.unwrap_or_else(|error| {
@@ -113,11 +127,11 @@ fn trait_definition(support: &Support, mut definition: ItemTrait) -> TokenStream
     let mut generics = definition.generics.clone();
     generics
         .params
-        .push(parse_quote!(Implementor: #name #arguments));
-    let path = quote!(<Implementor as #name #arguments>);
+        .push(parse_quote!(__Implementor: #name #arguments));
+    let path = quote!(<__Implementor as #name #arguments>);
     let owner = Owner {
         generics: &generics,
-        self_type: quote!(Implementor),
+        self_type: quote!(__Implementor),
         path,
     };
 
@@ -272,13 +286,13 @@ impl<'a> Helper<'a> {
         let (link, turbofish, path) = (link_name(ident), signature::turbofish(own), &owner.path);
         let ignored = inputs.iter().map(|_| quote!(_));
         let marker = quote! {
-            struct Marker #impl_generics (
+            struct __Marker #impl_generics (
                 ::core::marker::PhantomData<(#(*const #types,)* #(&#lifetimes (),)*)>
             ) #marker_bounds;
-            impl #impl_generics #support::Method for Marker #marker_arguments #marker_bounds
+            impl #impl_generics #support::Method for __Marker #marker_arguments #marker_bounds
         };
         let marker = substitute(marker, "Self", &owner.self_type);
-        let instance = substitute(signature::turbofish(&all), "Implementor", &quote!(Self));
+        let instance = substitute(signature::turbofish(&all), "__Implementor", &quote!(Self));
 
         let (name, allow) = (twin_name(ident), body::allowed_lints());
         Some(quote! {
@@ -294,7 +308,7 @@ impl<'a> Helper<'a> {
                         #path::#link #turbofish (|#(#ignored),*| #support::never())
                     }
                 }
-                (#support::any(), Marker #instance (::core::marker::PhantomData))
+                (#support::any(), __Marker #instance (::core::marker::PhantomData))
             }
         })
     }

@@ -1,33 +1,40 @@
 //! Prepares tokens that a `macro_rules!` has put together.
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use syn::parse::Parse;
 
-/// Removes the invisible parentheses around each `$block`, with which syn cannot read one as a
-/// statement.
-fn expose_blocks(tokens: TokenStream) -> TokenStream {
-    let expose = |token| {
-        let TokenTree::Group(group) = token else {
-            return token;
-        };
-        let inner = expose_blocks(group.stream());
-        let mut parts = inner.clone().into_iter();
-        match (group.delimiter(), parts.next(), parts.next()) {
-            (Delimiter::None, Some(TokenTree::Group(block)), None)
-                if block.delimiter() == Delimiter::Brace =>
-            {
-                block.into()
-            }
-            (delimiter, ..) => {
-                let mut rebuilt = Group::new(delimiter, inner);
-                rebuilt.set_span(group.span());
-                rebuilt.into()
-            }
+/// Parses an item. syn takes a `$block` or a `$statement` for an expression, so their invisible
+/// parentheses are removed first.
+pub fn parse<T: Parse>(tokens: &TokenStream) -> syn::Result<T> {
+    syn::parse2(expose_statements(tokens.clone()))
+}
+
+fn expose_statements(tokens: TokenStream) -> TokenStream {
+    let expose = |token| match token {
+        TokenTree::Group(group) if is_statement(&group) => expose_statements(group.stream()),
+        // Rebuilding a group loses the spans of its delimiters, so the others are left alone.
+        TokenTree::Group(group) if holds_statement(&group) => {
+            let mut rebuilt = Group::new(group.delimiter(), expose_statements(group.stream()));
+            rebuilt.set_span(group.span());
+            TokenTree::from(rebuilt).into()
         }
+        token => TokenStream::from(token),
     };
     tokens.into_iter().map(expose).collect()
 }
 
-/// Parses an item, as it is if syn can: rebuilding a group loses the spans of its delimiters.
-pub fn parse<T: syn::parse::Parse>(tokens: &TokenStream) -> syn::Result<T> {
-    syn::parse2(tokens.clone()).or_else(|_| syn::parse2(expose_blocks(tokens.clone())))
+fn is_statement(group: &Group) -> bool {
+    let mut tokens = group.stream().into_iter();
+    match (group.delimiter(), tokens.next(), tokens.next()) {
+        (Delimiter::None, Some(TokenTree::Group(block)), None) => {
+            block.delimiter() == Delimiter::Brace
+        }
+        (Delimiter::None, Some(TokenTree::Ident(first)), _) => first == "let",
+        _ => false,
+    }
+}
+
+fn holds_statement(group: &Group) -> bool {
+    let holds = |token| matches!(token, TokenTree::Group(inner) if is_statement(&inner) || holds_statement(&inner));
+    group.stream().into_iter().any(holds)
 }

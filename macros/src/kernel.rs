@@ -76,8 +76,8 @@ fn host_body(function: &ItemFn, params: &[Param], options: &KernelOptions) -> Re
     let allow = body::allowed_lints();
     let kernel = Ident::new("kernel", Span::mixed_site());
     let call = Ident::new("call", Span::mixed_site());
-    let declared = params.iter().map(|param| param.witness(&kernel));
-    let passed = params.iter().map(|param| param.argument(&call));
+    let declared = params.iter().map(|param| param.witness(support, &kernel));
+    let passed = params.iter().map(|param| param.argument(support, &call));
     let workgroup = workgroup.iter();
     Ok(quote! {
         // It has the user's generics alone, so arrays and windows share one compiled kernel.
@@ -202,7 +202,7 @@ impl<'a> Param<'a> {
     }
 
     /// The statement that hands the host's argument to the launch.
-    fn argument(&self, call: &Ident) -> TokenStream {
+    fn argument(&self, support: &Support, call: &Ident) -> TokenStream {
         let name = &self.name;
         match self.passing {
             Passing::Input(pointee) => quote!(#call.input::<#pointee>(#name);),
@@ -212,20 +212,22 @@ impl<'a> Param<'a> {
             }
             Passing::Value => {
                 let ty = &self.source.ty;
-                quote!(#call.value::<#ty>(&#name);)
+                quote!(<#ty as #support::Parameter>::pass(&#name, &mut #call);)
             }
         }
     }
 
     /// The statement that describes the parameter.
-    fn witness(&self, kernel: &Ident) -> TokenStream {
+    fn witness(&self, support: &Support, kernel: &Ident) -> TokenStream {
         let (name, ty) = (self.name.unraw().to_string(), &self.source.ty);
         let is_constant = self.is_constant();
         let span = Span::mixed_site().located_at(ty.span());
         match self.passing {
             Passing::Input(to) => quote_spanned!(span=> #kernel.buffer::<#to>(#name, false);),
             Passing::Output(to) => quote_spanned!(span=> #kernel.buffer::<#to>(#name, true);),
-            Passing::Value => quote_spanned!(span=> #kernel.value::<#ty>(#is_constant);),
+            Passing::Value => {
+                quote!(#kernel.value(<#ty as #support::Parameter>::parameter_type(), #is_constant);)
+            }
         }
     }
 }

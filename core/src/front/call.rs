@@ -58,13 +58,9 @@ impl Kernel {
         });
     }
 
-    /// Declares the next parameter as a `P`.
-    #[inline(never)]
-    pub fn value<P: Parameter>(&mut self, is_constant: bool) {
-        self.params.push(Param::Value {
-            ty: P::parameter_type(),
-            is_constant,
-        });
+    /// Declares the next parameter as a [`Parameter`] of this type.
+    pub fn value(&mut self, ty: Option<Type>, is_constant: bool) {
+        self.params.push(Param::Value { ty, is_constant });
     }
 }
 
@@ -168,12 +164,6 @@ impl<'a> Call<'a> {
     #[inline]
     pub fn output<P: ?Sized>(&mut self, argument: impl ArgMut<'a, P>) {
         argument.bind(&mut self.arguments);
-    }
-
-    /// Passes a value.
-    #[inline]
-    pub fn value<P: Parameter>(&mut self, argument: &P) {
-        argument.pass(self);
     }
 
     /// The launch of the kernel that `describe` gives. Its type names the instantiation.

@@ -2,8 +2,8 @@
 
 use std::any::type_name;
 
-use super::tree::Syntax;
-use super::{ElementType, Method, Slot, Type, Value};
+use super::tree::{Coercion, Syntax};
+use super::{Constant, ElementType, Method, Slot, Type, Value};
 use crate::ir::{Collective, Scope};
 use crate::lang::Primitive;
 
@@ -16,7 +16,8 @@ pub struct Function {
 
 #[derive(Clone, Debug)]
 pub(super) enum Leaf {
-    Constant(Type, Vec<u64>),
+    /// Its type and words, and how it is borrowed if it is a reference.
+    Constant(Type, Vec<u64>, Option<Coercion>),
     Type(Type),
     Callee(Callee),
 }
@@ -35,10 +36,10 @@ impl Function {
 
     /// Records a constant.
     #[inline(never)]
-    pub fn constant<T: Value>(&mut self, value: T) {
+    pub fn constant<T: Constant>(&mut self, value: T) {
         let mut words = Vec::new();
-        value.write_words(&mut |word| words.push(word));
-        self.leaves.push(Leaf::Constant(T::device_type(), words));
+        let ty = value.describe(&mut |word| words.push(word));
+        self.leaves.push(Leaf::Constant(ty, words, T::BORROW));
     }
 
     /// Records a type.
@@ -70,7 +71,7 @@ pub enum Callee {
     /// A method that lowering knows by its name. It has the result's type where the receiver's and
     /// the arguments' do not decide that.
     Method(Option<Type>),
-    /// A function of a number type, which lowering knows by its name.
+    /// A function of numbers, which lowering knows by its name. If it makes one, it has this type.
     Associated(Type),
     /// A plain function that hides another of its name, whose link answered in its place.
     Unmarked,
@@ -80,6 +81,11 @@ impl Callee {
     /// A function of the number type `T`.
     pub fn associated<T: Primitive>() -> Self {
         Self::Associated(T::device_type())
+    }
+
+    /// A function of one of the numbers' traits. Both paths must name it.
+    pub fn of_trait<F, R: Value>(_: F, _: F, _: Slot<R>) -> Self {
+        Self::Associated(R::device_type())
     }
 
     /// This callee, if the type that linked it has the path of the function that was called.

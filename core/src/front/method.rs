@@ -65,10 +65,22 @@ pub fn tie<T>(_: Slot<T>, value: T) -> T {
     value
 }
 
-/// Leaves a slot as it is. A slot of a reference has a `peel` of its own, which wins.
+/// Leaves a slot as it is. Some slots have methods of these names of their own, which win.
+#[allow(missing_docs)]
 pub trait Peel: Sized {
-    /// The slot of the type without its outermost reference.
     fn peel(self) -> Self {
+        self
+    }
+
+    fn own_if_float(self) -> Self {
+        self
+    }
+
+    fn own_if_integer(self) -> Self {
+        self
+    }
+
+    fn own_if_number(self) -> Self {
         self
     }
 }
@@ -87,6 +99,38 @@ macro_rules! peel_off {
 }
 
 peel_off!(&T, &mut T, Box<T>);
+
+/// One of Rust's numbers, where it is not a type parameter. It has inherent methods of this family.
+pub trait HasOwn<Family> {}
+
+/// A number as the receiver of one of its inherent methods, which no trait's twin can answer for.
+pub struct Own<T>(PhantomData<T>);
+
+macro_rules! own_methods {
+    ($($method:ident for $family:ident: $($ty:ty)*;)*) => {$(
+        $(impl HasOwn<$family> for $ty {})*
+
+        impl<T: HasOwn<$family>> Slot<T> {
+            /// The slot of the number as [`Own`].
+            pub fn $method(self) -> Slot<Own<T>> {
+                Slot::new()
+            }
+        }
+    )*};
+}
+
+own_methods! {
+    own_if_float for Floats: f32 f64;
+    own_if_integer for Integers: i8 i16 i32 i64 isize u8 u16 u32 u64 usize;
+    own_if_number for Numbers: i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64;
+}
+
+/// A closure that stands for the user's in a call of a built-in method's twin.
+pub trait StandIn<Args> {}
+
+impl<F: FnOnce() -> R, R> StandIn<()> for F {}
+impl<F: FnOnce(()) -> R, R> StandIn<((),)> for F {}
+impl<F: FnOnce((), ()) -> R, R> StandIn<((), ())> for F {}
 
 /// The return type of a twin.
 #[diagnostic::on_unimplemented(
@@ -149,9 +193,9 @@ macro_rules! members {
 }
 
 members! {
-    Floats: [T: Float] T;
-    Integers: [T: Int] T, [] usize, [] isize;
-    Numbers: [T: Primitive] T;
+    Floats: [T: Float] T, [T] Own<T>;
+    Integers: [T: Int] T, [T] Own<T>, [] usize, [] isize;
+    Numbers: [T: Primitive] T, [T] Own<T>;
     Iterators: [T: Iterator] T;
     Objects: [T] [T], [T, const N: usize] [T; N], [T, const N: usize] View<T, N>, [T] Atomic<T>,
         [] subgroup::Mask, [A, R] Op<A, R>, [T] Range<T>, [T] RangeInclusive<T>, [T] RangeFrom<T>,

@@ -18,11 +18,12 @@ mod value;
 
 pub use call::{Buffer, Call, Kernel, Parameter, WorkgroupShape};
 pub use function::{Callee, Function, Intrinsic, Plain, Quantity, Shuffle, standard};
-pub use method::{BuiltIn, Has, Method, Peel, Slot, any, family, never, tie};
+pub use method::{BuiltIn, Has, Method, Peel, Slot, StandIn, any, family, never, tie};
 pub use operator::{CapturedWords, Operator, OperatorBody, Reply, Request, operator};
 pub use overload::{Defines, Found, Overload, Overloaded, Overloads, Probe, Vacant};
-pub use value::{Element, ElementType, Type, Value};
+pub use value::{Constant, Element, ElementType, Type, Value};
 
-pub use crate::lang::{DeviceType, Primitive};
+pub use crate::lang::{DeviceType, Float, Int, Number, Primitive};
 pub use crate::runtime::{Arg, ArgMut, KernelSlot, Launch};
 pub use bytemuck::Pod;
+pub use std::cmp::Ord;

@@ -2,6 +2,7 @@
 
 use half::{bf16, f16};
 
+use super::tree::Coercion;
 use super::{Found, Overloads};
 use crate::ir::{self, Scalar};
 use crate::lang::{Atomic, Number};
@@ -15,14 +16,14 @@ pub enum Type {
     Array(Box<Type>, usize),
     /// A tuple.
     Tuple(Vec<Type>),
-    /// A struct that derives `DeviceType`.
+    /// A struct that derives `DeviceType`, or is marked `#[device]`.
     Struct {
         /// Its path, with its generic arguments.
         name: &'static str,
-        /// Its size in bytes.
-        size: usize,
-        /// The name, the offset in bytes and the type of each field.
-        fields: Vec<(&'static str, usize, Type)>,
+        /// The name and the type of each field.
+        fields: Vec<(&'static str, Type)>,
+        /// Its size and the offset of each field, in bytes, if it shares memory with the host.
+        layout: Option<(usize, Vec<usize>)>,
         /// Its operators.
         overloads: Overloads,
     },
@@ -31,13 +32,14 @@ pub enum Type {
 impl Type {
     /// The description of the struct `T`.
     pub fn of_struct<T>(
-        fields: impl Into<Vec<(&'static str, usize, Type)>>,
+        fields: &[(&'static str, Type)],
+        offsets: Option<&[usize]>,
         overloads: &'static [Found],
     ) -> Self {
         Self::Struct {
             name: std::any::type_name::<T>(),
-            size: size_of::<T>(),
             fields: fields.into(),
+            layout: offsets.map(|offsets| (size_of::<T>(), offsets.into())),
             overloads: Overloads(overloads),
         }
     }
@@ -47,7 +49,7 @@ impl Type {
 /// zero-extended bits of each scalar, in the order of the fields.
 #[diagnostic::on_unimplemented(
     message = "device code cannot use a value of type `{Self}`",
-    note = "it has numbers, `bool`, tuples, fixed arrays, and structs that derive `DeviceType`"
+    note = "it has numbers, `bool`, tuples, fixed arrays, and structs that derive `DeviceType` or are marked `#[device]`"
 )]
 pub trait Value: Copy + 'static {
     /// How many words a value has.
@@ -152,6 +154,47 @@ tuples! {
     (0 A 1 B 2 C 3 D 4 E 5 F 6 G 7 H 8 I 9 J)
     (0 A 1 B 2 C 3 D 4 E 5 F 6 G 7 H 8 I 9 J 10 K)
     (0 A 1 B 2 C 3 D 4 E 5 F 6 G 7 H 8 I 9 J 10 K 11 L)
+}
+
+/// A type whose constants device code can name: a value, or a reference to an array or a slice.
+#[diagnostic::on_unimplemented(
+    message = "device code cannot use a value of type `{Self}`",
+    note = "it has numbers, `bool`, tuples, fixed arrays, and structs that derive `DeviceType`"
+)]
+pub trait Constant {
+    /// What kind of reference it is, if any.
+    const BORROW: Option<Coercion>;
+    /// Gives the words of the value, or of what it refers to, and returns their type.
+    fn describe(self, sink: &mut impl FnMut(u64)) -> Type;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Value> Constant for T {
+    const BORROW: Option<Coercion> = None;
+
+    fn describe(self, sink: &mut impl FnMut(u64)) -> Type {
+        self.write_words(sink);
+        T::device_type()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Value> Constant for &[T] {
+    const BORROW: Option<Coercion> = Some(Coercion::Slice);
+
+    fn describe(self, sink: &mut impl FnMut(u64)) -> Type {
+        self.iter().for_each(|element| element.write_words(sink));
+        Type::Array(Box::new(T::device_type()), self.len())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Value, const N: usize> Constant for &[T; N] {
+    const BORROW: Option<Coercion> = Some(Coercion::Reference);
+
+    fn describe(self, sink: &mut impl FnMut(u64)) -> Type {
+        self.as_slice().describe(sink)
+    }
 }
 
 /// The description of an [`Element`].

@@ -66,45 +66,33 @@ impl Translator<'_> {
         }
 
         let function = self.hoist(span, &path);
-        let witness = if is_associated(&path) {
-            self.associated_witness(path.clone(), &name, &function)
-        } else {
-            self.free_witness(path.clone(), &name, &function)
+        let numeric_trait = numeric_trait(&path);
+        let result_slot = numeric_trait.map(|_| self.slot(span));
+        let support = self.support;
+        let witness = match numeric_trait {
+            Some(owner) => {
+                quote!(#support::Callee::of_trait(#function, #support::#owner::#name, #result_slot))
+            }
+            None if is_associated(&path) => self.associated_witness(path.clone(), &name, &function),
+            None => self.free_witness(path.clone(), &name, &function),
         };
         let leaf = self.leaf(span, quote!(callee(#witness)));
-        let support = self.support;
-        let moves_borrows = methods::is_standard_function(&name)
-            || call
-                .args
-                .iter()
-                .any(|argument| self.may_be_closure(argument));
-        *call.func = if moves_borrows {
-            // The borrows are part of the function's type, and must not leave the body.
-            parse_quote!((if false { #support::never(); #function } else { #path }))
-        } else {
-            parse_quote!(#function)
-        };
+        // A generic function's type may hold the body's borrows, so it too is tied in dead code.
+        *call.func = Expr::Verbatim(quote_spanned! {span=>
+            (if false { #support::never(); #function } else { #path })
+        });
         let (name, arguments) = (name.unraw().to_string(), self.exprs(&mut call.args)?);
+        if let Some(slot) = result_slot {
+            *expr = self.tie(&slot, quote!(), &*expr);
+        }
         Ok(node(
             span,
             quote!(Call { callee: #leaf, name: #name, arguments: #arguments }),
         ))
     }
 
-    fn may_be_closure(&self, argument: &Expr) -> bool {
-        match argument {
-            Expr::Closure(_) => true,
-            Expr::Reference(borrow) => self.may_be_closure(&borrow.expr),
-            Expr::Path(path) => path
-                .path
-                .get_ident()
-                .is_some_and(|name| self.closures.contains(name)),
-            _ => false,
-        }
-    }
-
     /// A `#[device]` function comes with a type of its name. A plain one imports none, so the
-    /// outer `Linked` answers.
+    /// outer `__Linked` answers.
     fn free_witness(&self, mut path: ExprPath, name: &Ident, function: &Ident) -> TokenStream {
         let span = generated_at(path.span());
         let support = self.support.at(span);
@@ -115,10 +103,10 @@ impl Translator<'_> {
             quote!(Plain)
         };
         quote_spanned! {span=> {
-            use #support::#fallback as Linked;
+            use #support::#fallback as __Linked;
             {
-                use #path as Linked;
-                Linked::link #turbofish(#function).if_named::<Linked, _>(&#function)
+                use #path as __Linked;
+                __Linked::link #turbofish(#function).if_named::<__Linked, _>(&#function)
             }
         }}
     }
@@ -138,18 +126,25 @@ impl Translator<'_> {
         if let Some(last) = path.path.segments.last_mut() {
             last.ident = link.clone();
         }
+        // A number's own function wins over a trait's, and so must its link.
+        if owner(&path).is_some_and(is_primitive) && methods::is_built_in(name) {
+            let mut number = path.path;
+            number.segments.pop();
+            number.segments.pop_punct();
+            path = parse_quote!(<#number as __BuiltIn>::#link);
+        }
         if !methods::is_built_in(name) {
             return quote_spanned!(span=> #path(#function));
         }
         quote_spanned! {span=> {
-            trait BuiltIn: #support::Primitive {
+            trait __BuiltIn: #support::Primitive {
                 fn #link<F>(_: F) -> #support::Callee
                 where Self: #support::Has<#support::family::#family, Self>
                 {
                     #support::Callee::associated::<Self>()
                 }
             }
-            impl<T: #support::Primitive> BuiltIn for T {}
+            impl<T: #support::Primitive> __BuiltIn for T {}
             #path(#function)
         }}
     }
@@ -176,29 +171,40 @@ impl Translator<'_> {
             *call.receiver = self.tie(&receiver_slot, quote!(), &call.receiver);
         }
 
+        self.wrap_function_argument(call);
         let (mut arguments, mut stand_ins) = (Vec::new(), Vec::new());
         for argument in &mut call.args {
             arguments.push(self.expr(argument)?);
-            if matches!(argument, Expr::Closure(_)) {
-                // A tie would hide from the closure the types that its parameters should have.
-                stand_ins.push(quote!(()));
+            let slot = self.slot(span);
+            if let Expr::Closure(closure) = argument {
+                // A tie around it would hide the types that its parameters should have.
+                let (result, params) = (
+                    self.tie(&slot, quote!(), &closure.body),
+                    closure.inputs.iter().map(|_| quote!(_)),
+                );
+                stand_ins.push(quote!(|#(#params),*| #slot.value()));
+                *closure.body = parse_quote!({ #result });
             } else {
-                let slot = self.slot(span);
-                *argument = self.tie(&slot, quote!(), &*argument);
+                *argument = self.tie_argument(&slot, argument);
                 stand_ins.push(quote!(#slot.value()));
             }
         }
 
         let result_slot = self.slot(span);
         let (fallback, twin) = (self.fallback(call), twin_name(&call.method));
-        let turbofish = &call.turbofish;
+        let (turbofish, prefer_own) = (&call.turbofish, methods::preference(&call.method));
         let witness = quote_spanned! {generated_at(span)=>
             method(|| {
                 use #support::Peel as _;
                 #fallback
                 #support::never();
                 let (result, method) =
-                    #receiver_slot.peel().peel().place().#twin #turbofish(#(#stand_ins),*);
+                    #receiver_slot
+                    .peel()
+                    .peel()
+                    .#prefer_own()
+                    .place()
+                    .#twin #turbofish(#(#stand_ins),*);
                 #result_slot.accept(result);
                 method
             })
@@ -211,6 +217,49 @@ impl Translator<'_> {
         ))
     }
 
+    /// Turns `.fold(0.0, f32::max)` into `.fold(0.0, |a, b| f32::max(a, b))`, and the like.
+    fn wrap_function_argument(&self, call: &mut ExprMethodCall) {
+        let (Some(arity), Some(argument)) =
+            (methods::closure_arity(&call.method), call.args.last_mut())
+        else {
+            return;
+        };
+        let Expr::Path(function) = &*argument else {
+            return;
+        };
+        let is_variable = function
+            .path
+            .get_ident()
+            .is_some_and(|name| self.scopes.is_bound(name));
+        if !is_variable
+            && function
+                .path
+                .segments
+                .last()
+                .is_some_and(|last| !is_capitalised(&last.ident))
+        {
+            let span = generated_at(function.span());
+            let params: Vec<_> = (0..arity)
+                .map(|position| format_ident!("__{position}", span = span))
+                .collect();
+            *argument = parse_quote!(|#(#params),*| #function(#(#params),*));
+        }
+    }
+
+    /// As [`Self::tie`]. A branch gives a plainer error than a call does, but drops temporaries.
+    fn tie_argument(&self, slot: &Ident, argument: &Expr) -> Expr {
+        if !matches!(
+            argument,
+            Expr::Path(_) | Expr::Cast(_) | Expr::Binary(_) | Expr::Index(_)
+        ) {
+            return self.tie(slot, quote!(), argument);
+        }
+        let support = self.support;
+        Expr::Verbatim(quote_spanned! {argument.span()=>
+            if true { #argument } else { #support::never(); #slot.value() }
+        })
+    }
+
     /// A twin for every type, which method lookup reaches only after the type's own.
     fn fallback(&self, call: &ExprMethodCall) -> TokenStream {
         let (support, twin) = (self.support, twin_name(&call.method));
@@ -220,16 +269,22 @@ impl Translator<'_> {
             .as_ref()
             .map_or(0, |turbofish| turbofish.args.len());
         let generics = (0..count).map(|position| format_ident!("G{position}"));
-        let params = call.args.iter().map(|_| quote!(_: impl Sized));
+        let params = call.args.iter().map(|argument| match argument {
+            Expr::Closure(closure) => {
+                let params = closure.inputs.iter().map(|_| quote!(()));
+                quote!(_: impl #support::StandIn<(#(#params,)*)>)
+            }
+            _ => quote!(_: impl Sized),
+        });
         quote! {
-            trait Fallback<R: ?Sized, V> {
+            trait __Fallback<R: ?Sized, V> {
                 fn #twin<#(#generics),*>(&self, #(#params),*)
                     -> (V, #support::BuiltIn<R, #support::family::#family, V>)
                 {
                     #support::never()
                 }
             }
-            impl<R: ?Sized, V> Fallback<R, V> for &R {}
+            impl<R: ?Sized, V> __Fallback<R, V> for &R {}
         }
     }
 }
@@ -245,16 +300,29 @@ fn is_place(expr: &Expr) -> bool {
     }
 }
 
-/// Whether the function belongs to a type or a trait, rather than to a module.
-fn is_associated(path: &ExprPath) -> bool {
-    let owner = path
-        .path
+/// The module, the type or the trait that the path names before the function.
+fn owner(path: &ExprPath) -> Option<&Ident> {
+    path.path
         .segments
         .iter()
         .rev()
         .nth(1)
-        .map(|segment| &segment.ident);
-    path.qself.is_some() || owner.is_some_and(|owner| is_capitalised(owner) || is_primitive(owner))
+        .map(|segment| &segment.ident)
+}
+
+/// Whether the function belongs to a type or a trait, rather than to a module.
+fn is_associated(path: &ExprPath) -> bool {
+    path.qself.is_some()
+        || owner(path).is_some_and(|owner| is_capitalised(owner) || is_primitive(owner))
+}
+
+/// The trait in `Float::sqrt` and the like.
+fn numeric_trait(path: &ExprPath) -> Option<&Ident> {
+    owner(path).filter(|owner| {
+        ["Float", "Int", "Number", "Ord"]
+            .iter()
+            .any(|name| *owner == name)
+    })
 }
 
 fn take_turbofish(path: &mut ExprPath) -> PathArguments {

@@ -4,7 +4,7 @@ use quote::quote;
 use syn::spanned::Spanned;
 use syn::{
     Block, Expr, ExprBlock, ExprBreak, ExprClosure, ExprContinue, ExprForLoop, ExprIf, ExprLoop,
-    ExprMacro, ExprMatch, ExprWhile, Ident, Label, Lifetime, Local, Pat, Result, Stmt,
+    ExprMacro, ExprMatch, ExprWhile, Ident, Item, Label, Lifetime, Local, Result, Stmt,
 };
 
 use super::{Translator, Tree, node, optional, refuse};
@@ -79,7 +79,8 @@ impl Translator<'_> {
 
     pub(super) fn block(&mut self, block: &mut Block) -> Result<Tree> {
         let span = block.brace_token.span.open();
-        self.scoped(|this| {
+        self.block_items.push(self.items_of(block)?);
+        let tree = self.scoped(|this| {
             let (mut statements, mut tail) = (Vec::new(), None);
             let count = block.stmts.len();
             for (position, statement) in block.stmts.iter_mut().enumerate() {
@@ -96,17 +97,31 @@ impl Translator<'_> {
                         tail = Some(this.expr(expr)?)
                     }
                     Stmt::Expr(expr, _) => statements.push(this.expr(expr)?),
-                    _ => {
-                        return refuse(
-                            statement,
-                            "move this item to the top of the function, or out of it",
-                        );
-                    }
+                    Stmt::Item(_) | Stmt::Macro(_) => {}
                 }
             }
             let tail = optional(tail);
             Ok(node(span, quote!(Block(&[#(#statements),*], #tail))))
-        })
+        });
+        self.block_items.pop();
+        tree
+    }
+
+    /// The items of a nested block. A copy of each must mean what it means.
+    fn items_of(&self, block: &Block) -> Result<Vec<Item>> {
+        let items = block.stmts.iter().filter_map(|statement| match statement {
+            Stmt::Item(item) => Some(item),
+            _ => None,
+        });
+        let check = |item: &Item| match item {
+            Item::Const(constant) if !self.scopes.is_bound(&constant.ident) => Ok(item.clone()),
+            Item::Type(_) => Ok(item.clone()),
+            _ => refuse(
+                item,
+                "move this item to the top of the function, or out of it",
+            ),
+        };
+        items.map(check).collect()
     }
 
     fn let_statement(&mut self, local: &mut Local) -> Result<Tree> {
@@ -115,9 +130,7 @@ impl Translator<'_> {
             let pattern = self.binding_pattern(&local.pat)?;
             return Ok(node(span, quote!(Declare(&#pattern))));
         };
-        if let (Pat::Ident(name), Expr::Closure(_)) = (&local.pat, &*init.expr) {
-            self.closures.push(name.ident.clone());
-        }
+
         let value = self.expr(&mut init.expr)?;
         let Some((_, otherwise)) = &mut init.diverge else {
             let pattern = self.binding_pattern(&local.pat)?;

@@ -81,6 +81,11 @@ impl Translator<'_> {
                 (assign.eq_token.span, quote!(Let(&#target, &#value, None)))
             }
             Expr::Reference(borrow) => {
+                if borrow.mutability.is_some() && literal_in(&borrow.expr).is_some() {
+                    // The literal's variable is not mutable, but a block's value is a temporary.
+                    let literal = &borrow.expr;
+                    *borrow.expr = parse_quote!({ #literal });
+                }
                 let (place, mutable) = (self.expr(&mut borrow.expr)?, borrow.mutability.is_some());
                 (
                     borrow.and_token.span,
@@ -190,8 +195,11 @@ impl Translator<'_> {
         }
         cast_tail_literal(&mut cast.expr, ty, false)?;
         let value = self.expr(&mut cast.expr)?;
-        let support = self.support;
-        let leaf = self.leaf(ty.span(), quote!(ty(#support::Slot::<#ty>::new())));
+        let (span, support) = (ty.span(), self.support.at(ty.span()));
+        let leaf = self.leaf(
+            span,
+            quote_spanned!(generated_at(span)=> ty(#support::Slot::<#ty>::new())),
+        );
         Ok(node(cast.as_token.span, quote!(Cast(&#value, #leaf))))
     }
 

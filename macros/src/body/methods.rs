@@ -47,6 +47,23 @@ pub fn family(method: &Ident) -> Ident {
     Ident::new(find(method).unwrap_or("Unknown"), Span::call_site())
 }
 
+/// The method of a slot that keeps a `#[device]` trait from answering for a number's own method.
+pub fn preference(method: &Ident) -> Ident {
+    let name = match find(method) {
+        _ if ["erf", "erfc", "gamma", "to_f32", "to_f64"]
+            .iter()
+            .any(|name| method == name) =>
+        {
+            "peel"
+        }
+        Some("Floats") => "own_if_float",
+        Some("Integers") => "own_if_integer",
+        Some("Numbers") => "own_if_number",
+        _ => "peel",
+    };
+    Ident::new(name, Span::call_site())
+}
+
 pub fn is_built_in(method: &Ident) -> bool {
     find(method).is_some()
 }
@@ -66,6 +83,15 @@ fn find(method: &Ident) -> Option<&'static str> {
         .into_iter()
         .find(|(_, names)| has_method(names))
         .map(|(family, _)| family)
+}
+
+/// How many parameters the closure has, if the method's last argument is one.
+pub fn closure_arity(method: &Ident) -> Option<usize> {
+    match &*method.to_string() {
+        "fold" => Some(2),
+        "map" | "for_each" | "any" | "all" => Some(1),
+        _ => None,
+    }
 }
 
 /// Whether the function is one of the standard library's that device code may call.

@@ -41,8 +41,8 @@ pub struct Translator<'a> {
     leaves: Vec<TokenStream>,
     scopes: Scopes,
     targets: Targets,
-    /// The variables that a `let` has bound to a closure.
-    closures: Vec<Ident>,
+    /// The constants and type aliases of the nested blocks around the current expression.
+    block_items: Vec<Vec<Item>>,
 }
 
 /// The attribute that silences what only the rewriting of a body would be warned of.
@@ -97,7 +97,7 @@ impl<'a> Translator<'a> {
             leaves: Vec::new(),
             scopes: Scopes::default(),
             targets: Targets::default(),
-            closures: Vec::new(),
+            block_items: Vec::new(),
         }
     }
 
@@ -107,7 +107,7 @@ impl<'a> Translator<'a> {
         let mut block = (*function.block).clone();
         let (items, body) = self.function_body(&mut block)?;
         let checked = quote!(let _ = |#(#params),*| -> () #block;);
-        Ok(self.description(&function.sig, &items, checked, &patterns, body))
+        Ok(self.description(&function.sig, &block, &items, checked, &patterns, body))
     }
 
     /// An expression that gives the description of a `#[device]` function.
@@ -120,12 +120,13 @@ impl<'a> Translator<'a> {
         let arrow = matches!(output, ReturnType::Default).then(|| quote!(-> ()));
         let checked =
             quote!(let _ = || #arrow #output { #(let #params = #support::any();)* #block };);
-        Ok(self.description(signature, &items, checked, &patterns, body))
+        Ok(self.description(signature, &block, &items, checked, &patterns, body))
     }
 
     /// An expression that gives the `Op` for a closure.
     pub fn operator(mut self, mut closure: ExprClosure) -> Result<TokenStream> {
         AttributeCheck::run(|check| check.visit_expr_closure(&closure))?;
+        let body_span = closure.body.span();
         self.scopes.capture_free_names();
         let (patterns, body) = self.closure_parts(&mut closure)?;
         let (captured, capture_patterns) = self.scopes.captures();
@@ -134,7 +135,13 @@ impl<'a> Translator<'a> {
             quote!(Pattern::Tuple(&[#(#patterns),*])),
         ];
         let name = Ident::new("op", closure.span());
-        let function = self.function(&name, quote!(None), quote!(None), &patterns, body);
+        let function = self.function(
+            (&name, body_span),
+            quote!(None),
+            quote!(None),
+            &patterns,
+            body,
+        );
 
         let (params, types): (Vec<_>, Vec<_>) = (closure.inputs.iter())
             .map(|input| match input {
@@ -192,6 +199,7 @@ impl<'a> Translator<'a> {
     fn description(
         &self,
         signature: &Signature,
+        block: &Block,
         items: &[Stmt],
         checked: TokenStream,
         patterns: &[Tree],
@@ -208,7 +216,14 @@ impl<'a> Translator<'a> {
             ReturnType::Default => None,
         };
         let result = result.map_or_else(|| quote!(None), |coercion| quote!(Some(#coercion)));
-        let function = self.function(&signature.ident, receiver, result, patterns, body);
+        // A `macro_rules!` may take the name from one file and the body from another.
+        let function = self.function(
+            (&signature.ident, block.brace_token.span.open()),
+            receiver,
+            result,
+            patterns,
+            body,
+        );
         let hoisted = &self.hoisted;
         quote!({ #(#items)* #(#hoisted)* #checked #function })
     }
@@ -216,7 +231,7 @@ impl<'a> Translator<'a> {
     /// A block that puts the tree and the leaves together.
     fn function(
         &self,
-        name: &Ident,
+        (name, body_span): (&Ident, Span),
         receiver: Tree,
         result: Tree,
         params: &[Tree],
@@ -225,10 +240,7 @@ impl<'a> Translator<'a> {
         let Self {
             support, leaves, ..
         } = self;
-        let (file, line) = (
-            name.span().unwrap().file(),
-            name.span().unwrap().line() as u32,
-        );
+        let (file, line) = (body_span.unwrap().file(), body_span.unwrap().line() as u32);
         // An `op!` cannot see whether the function around it is generic.
         let is_generic = !self.type_params.is_empty() || self.scopes.is_capturing();
         let name = name.unraw().to_string();
@@ -261,16 +273,27 @@ impl<'a> Translator<'a> {
     /// own tokens.
     fn hoist(&mut self, span: Span, value: impl ToTokens) -> Ident {
         let name = Ident::new(&format!("__leaf{}", self.hoisted.len()), span);
+        let value = self.with_block_items(value.into_token_stream());
         self.hoisted.push(quote!(let #name = #value;));
         name
+    }
+
+    /// An expression that is moved out of its blocks, with copies of the items that it saw there.
+    fn with_block_items(&self, expr: TokenStream) -> TokenStream {
+        let blocks = self
+            .block_items
+            .iter()
+            .rev()
+            .filter(|items| !items.is_empty());
+        blocks.fold(expr, |expr, items| quote!({ #(#items)* #expr }))
     }
 
     /// Records a leaf by calling a method of the collector, and returns the leaf's number.
     fn leaf(&mut self, span: Span, call: TokenStream) -> usize {
         let mut function = collector();
         function.set_span(generated_at(span));
-        self.leaves
-            .push(quote_spanned!(generated_at(span)=> #function.#call;));
+        let call = self.with_block_items(quote_spanned!(generated_at(span)=> #function.#call));
+        self.leaves.push(quote!(#call;));
         self.leaves.len() - 1
     }
 

@@ -209,7 +209,7 @@ impl Lowerer {
     /// `f32::sqrt(x)`, `T::from_f64(c)` and the like.
     fn associated_function(&mut self, owner: &Ty, name: &str, arguments: Vec<Value>) -> Lowered {
         let &Ty::Scalar(ty) = owner else {
-            return self.malformed();
+            return self.number_method(name, arguments);
         };
         match (name, &arguments[..]) {
             ("default", []) => self.constant(owner.clone(), &[0]),

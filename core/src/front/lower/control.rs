@@ -301,7 +301,7 @@ impl Lowerer {
 
     /// Lowers the arms one after another in a block, so that many arms do not nest deeply.
     pub(super) fn match_expr(&mut self, scrutinee: &Expr, arms: &[Arm]) -> Lowered {
-        let scrutinee = self.place(scrutinee, false)?;
+        let scrutinee = self.scrutinee(scrutinee, arms.iter().map(|arm| &arm.pattern))?;
         let Some((last, arms)) = arms.split_last() else {
             return self.malformed();
         };

@@ -1,10 +1,12 @@
 //! Expressions that give values.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::storage::Access;
 use super::ty::{Kind, Ty, Value};
 use super::{Lowered, Lowerer, Stop};
+use crate::front::function::Leaf;
 use crate::front::tree::{self, Expr, Operator};
 use crate::ir::{self, BinaryOp};
 
@@ -16,10 +18,7 @@ impl Lowerer {
                 let place = this.place(expr, false)?;
                 this.load(&place)
             }
-            Constant(leaf) => {
-                let (ty, words) = this.constant_leaf(leaf)?;
-                this.constant(ty, &words)
-            }
+            Constant(leaf) => this.constant_leaf(leaf),
             Borrow { place, mutable } => {
                 let place = this.place(place, mutable)?;
                 Ok(this.borrow(&place))
@@ -79,7 +78,7 @@ impl Lowerer {
             Let(pattern, value, otherwise) => this.let_statement(pattern, value, otherwise),
             Declare(pattern) => this.declare(pattern).map(|()| Value::unit()),
             Matches(pattern, scrutinee) => {
-                let scrutinee = this.place(scrutinee, false)?;
+                let scrutinee = this.scrutinee(scrutinee, [pattern].into_iter())?;
                 let matches = this.test_and_bind(pattern, &scrutinee)?;
                 Ok(this.scalar(matches))
             }
@@ -202,8 +201,8 @@ impl Lowerer {
     }
 
     pub(super) fn array_len(&self, leaf: usize) -> Lowered<u64> {
-        match self.constant_leaf(leaf)?.1[..] {
-            [len] => Ok(len),
+        match self.leaf(leaf)? {
+            Leaf::Constant(_, words, _) if let [len] = words[..] => Ok(len),
             _ => self.malformed(),
         }
     }
@@ -263,13 +262,10 @@ impl Lowerer {
 
 /// Whether swapping two runs of accesses could show.
 fn may_interfere(first: &[Access], second: &[Access]) -> bool {
-    let acts = |accesses: &[Access]| {
-        accesses
-            .iter()
-            .any(|access| !matches!(access, Access::Read(_)))
-    };
-    (acts(first) || acts(second))
-        && first
-            .iter()
-            .any(|a| second.iter().any(|&b| a.conflicts_with(b)))
+    let first: HashSet<_> = first.iter().collect();
+    second.iter().any(|access| match *access {
+        Access::Read(root) => first.contains(&Access::Write(root)),
+        Access::Write(root) => first.contains(access) || first.contains(&Access::Read(root)),
+        Access::Effect => first.contains(access),
+    })
 }

@@ -17,6 +17,19 @@ fn operation(name: &str, prefix: &str) -> Option<BinaryOp> {
     }
 }
 
+/// Whether Rust's integers of this sign have the method. If not, the call was of a user's trait.
+fn has_method(ty: Type, name: &str) -> bool {
+    match name {
+        "div_ceil" | "next_multiple_of" | "is_multiple_of" | "is_power_of_two"
+        | "next_power_of_two" => ty.is_unsigned(),
+        "is_positive" | "is_negative" | "wrapping_abs" | "unsigned_abs" | "saturating_abs"
+        | "saturating_neg" => ty.is_signed(),
+        _ if name.ends_with("_signed") => ty.is_unsigned(),
+        _ if name.ends_with("_unsigned") => ty.is_signed(),
+        _ => true,
+    }
+}
+
 impl Lowerer {
     /// `operands` are the receiver, which is an integer, and the arguments.
     pub(super) fn integer_method(&mut self, name: &str, operands: &[ir::Value]) -> Lowered {
@@ -24,7 +37,7 @@ impl Lowerer {
         let types: Vec<_> = operands.iter().map(|&operand| self.b.ty(operand)).collect();
         let is_uniform = types.iter().all(|&other| other == ty);
         let result = match (name, operands) {
-            _ if !types.iter().all(|ty| ty.is_int()) => None,
+            _ if !types.iter().all(|ty| ty.is_int()) || !has_method(ty, name) => None,
             ("overflowing_neg", &[x]) => {
                 let zero = self.b.int_like(x, 0);
                 return self.integer_method("overflowing_sub", &[zero, x]);
@@ -109,7 +122,7 @@ impl Lowerer {
         Some(match name {
             "abs" if ty.is_unsigned() => x,
             "abs" => self.exact(Expr::Unary(UnaryOp::Abs, x)),
-            "wrapping_abs" | "unsigned_abs" | "saturating_abs" if ty.is_signed() => {
+            "wrapping_abs" | "unsigned_abs" | "saturating_abs" => {
                 let x = if name == "saturating_abs" {
                     self.binary_imm(Max, x, -ty.max_int())
                 } else {

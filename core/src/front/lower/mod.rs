@@ -276,11 +276,17 @@ impl Lowerer {
         }
     }
 
-    fn constant_leaf(&self, number: usize) -> Lowered<(Ty, Vec<u64>)> {
-        match self.leaf(number)? {
-            Leaf::Constant(ty, words) => Ok((self.ty(&ty)?, words)),
-            _ => self.malformed(),
-        }
+    fn constant_leaf(&mut self, number: usize) -> Lowered {
+        let Leaf::Constant(ty, words, borrow) = self.leaf(number)? else {
+            return self.malformed();
+        };
+        let ty = self.ty(&ty)?;
+        let Some(coercion) = borrow else {
+            return self.constant(ty, &words);
+        };
+        let place = self.constant_place(ty, words)?;
+        let reference = self.borrow(&place);
+        self.coerce(reference, coercion)
     }
 
     fn constant(&mut self, ty: Ty, words: &[u64]) -> Lowered {

@@ -34,7 +34,7 @@ impl Lowerer {
                 self.bind(pattern, value)?;
             }
             _ => {
-                let place = self.place(value, true)?;
+                let place = self.scrutinee(value, [pattern].into_iter())?;
                 let matches = self.test_and_bind(pattern, &place)?;
                 if let Some(otherwise) = otherwise {
                     let matched = self.region(|_| Ok(Value::unit()))?;
@@ -44,6 +44,21 @@ impl Lowerer {
             }
         }
         Ok(Value::unit())
+    }
+
+    /// What patterns are tested against. It is read just once, unless they borrow from it.
+    pub(super) fn scrutinee<'p>(
+        &mut self,
+        expr: &Expr,
+        mut patterns: impl Iterator<Item = &'p Pattern>,
+    ) -> Lowered<Place> {
+        let is_borrowed = patterns.any(borrows);
+        let place = self.place(expr, is_borrowed)?;
+        if is_borrowed || place.sized().is_none_or(Ty::lives_in_memory) {
+            return Ok(place);
+        }
+        let value = self.load(&place)?;
+        self.allocate(value, false)
     }
 
     /// `let pattern;`
@@ -215,10 +230,7 @@ impl Lowerer {
                 let constant = self.b.constant(Scalar::int(ty, integer));
                 self.scalar(constant)
             }
-            (&Comparand::Leaf(leaf), _) => {
-                let (ty, words) = self.constant_leaf(leaf)?;
-                self.constant(ty, &words)?
-            }
+            (&Comparand::Leaf(leaf), _) => self.constant_leaf(leaf)?,
             _ => return self.malformed(),
         };
         self.comparison(operator, value, other).map(Some)

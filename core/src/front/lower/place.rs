@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::ty::{Field, Form, Kind, Pointer, Ty, Value};
 use super::{Lowered, Lowerer, Variable};
+use crate::front::function::Leaf;
 use crate::front::tree::{self, Coercion, Expr};
 use crate::ir::{self, BinaryOp, CompareOp, Values};
 
@@ -81,9 +82,10 @@ impl Lowerer {
                 Variable::Stored(place) => Ok(place),
                 Variable::Declared(_) => this.refuse("this variable is read before it is assigned"),
             },
-            tree::Kind::Constant(leaf) if !is_mutable => {
-                let (ty, words) = this.constant_leaf(leaf)?;
-                this.constant_place(ty, words)
+            tree::Kind::Constant(leaf)
+                if !is_mutable && let Leaf::Constant(ty, words, None) = this.leaf(leaf)? =>
+            {
+                this.constant_place(this.ty(&ty)?, words)
             }
             tree::Kind::Deref(pointer) => {
                 let pointer = this.value(pointer)?;

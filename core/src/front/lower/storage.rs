@@ -27,24 +27,12 @@ pub enum Holder {
 }
 
 /// Something that the order of two expressions could show in.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Access {
     Read(usize),
     Write(usize),
     /// A jump, a print, a barrier or a collective.
     Effect,
-}
-
-impl Access {
-    pub fn conflicts_with(self, other: Self) -> bool {
-        match (self, other) {
-            (Self::Write(a), Self::Read(b) | Self::Write(b)) | (Self::Read(a), Self::Write(b)) => {
-                a == b
-            }
-            (Self::Effect, Self::Effect) => true,
-            _ => false,
-        }
-    }
 }
 
 impl Ty {

@@ -127,20 +127,30 @@ impl Ty {
             }
             Type::Struct {
                 name,
-                size,
                 fields,
+                layout,
                 overloads,
             } => {
-                let mut checked = Vec::new();
-                for (name, offset, ty) in fields {
-                    let (name, offset) = (name.to_string(), *offset as u64);
-                    checked.push(Field {
-                        name,
-                        offset,
-                        ty: Self::from_description(ty)?,
-                    });
-                }
-                let record = Record::new(Kind::Struct(name, *overloads), checked, *size as u64);
+                let check =
+                    |(name, ty): &(&str, Type)| Ok((name.to_string(), Self::from_description(ty)?));
+                let fields = fields
+                    .iter()
+                    .map(check)
+                    .collect::<Result<Vec<_>, String>>()?;
+                let kind = Kind::Struct(name, *overloads);
+                let Some((size, offsets)) = layout else {
+                    return Ok(Self::record(kind, fields));
+                };
+                let place = |((name, ty), &offset): (_, &usize)| Field {
+                    name,
+                    offset: offset as u64,
+                    ty,
+                };
+                let record = Record::new(
+                    kind,
+                    fields.into_iter().zip(offsets).map(place).collect(),
+                    *size as u64,
+                );
                 if !record.is_well_laid_out() {
                     return Err(format!(
                         "the fields of `{name}` are not aligned; make it `#[repr(C)]`, without `packed`"

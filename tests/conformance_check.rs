@@ -1,3 +1,152 @@
 //! The conformance suite, on the interpreter that defines a kernel's meaning.
 
 gridlane_conformance::tests!(gridlane::CheckDevice::new());
+
+/// The suite itself: it can fail, it skips for a reason, and it keeps known failures honest.
+mod suite {
+    use gridlane::backend::{Dispatch, Handle, Kernel, Strategy, Transfer};
+    use gridlane::{AnyDevice, CheckDevice, Device, DeviceInfo, Feature, Result};
+    use gridlane_conformance::{Capability, Outcome, Suite};
+
+    /// The interpreter, but it runs each launch `times` times.
+    #[derive(Clone)]
+    struct Defective {
+        inner: CheckDevice,
+        times: usize,
+    }
+
+    impl Defective {
+        fn new(times: usize) -> Self {
+            Self {
+                inner: CheckDevice::playing(&format!("times {times}"), Strategy::Verbatim, |_| {}),
+                times,
+            }
+        }
+    }
+
+    // SAFETY: the interpreter does all the work, and a kernel checks its accesses on every run.
+    unsafe impl Device for Defective {
+        fn info(&self) -> &DeviceInfo {
+            self.inner.info()
+        }
+
+        fn to_any(&self) -> AnyDevice {
+            AnyDevice::new(self.clone())
+        }
+
+        fn allocate(&self, bytes: usize) -> Result<Option<Handle>> {
+            self.inner.allocate(bytes)
+        }
+
+        unsafe fn transfer(&self, stream: &Handle, transfer: Transfer<'_>) -> Result<()> {
+            // SAFETY: the caller's promise.
+            unsafe { self.inner.transfer(stream, transfer) }
+        }
+
+        fn compile(&self, kernel: &Kernel) -> Result<Handle> {
+            self.inner.compile(kernel)
+        }
+
+        unsafe fn launch(
+            &self,
+            stream: &Handle,
+            program: &Handle,
+            dispatch: &Dispatch<'_>,
+        ) -> Result<()> {
+            // SAFETY: the caller's promise.
+            (0..self.times)
+                .try_for_each(|_| unsafe { self.inner.launch(stream, program, dispatch) })
+        }
+    }
+
+    const CASE: &str = "launches::launch_groups";
+
+    fn outcome(suite: Suite, device: &impl Device) -> Outcome {
+        let mut outcomes = Vec::new();
+        suite.run(device, |_, outcome| outcomes.push(outcome.clone()));
+        assert_eq!(outcomes.len(), 1);
+        outcomes.remove(0)
+    }
+
+    #[test]
+    fn names_are_many_and_distinct() {
+        let suite = Suite::new();
+        let names: std::collections::HashSet<_> =
+            suite.cases().iter().map(|case| case.name()).collect();
+        assert_eq!(names.len(), suite.cases().len());
+        assert!(names.len() >= 300, "{}", names.len());
+    }
+
+    #[test]
+    fn every_case_of_the_language_notices_a_lost_launch() {
+        let report = Suite::new()
+            .area("language")
+            .run(&Defective::new(0), |_, _| {});
+        assert_eq!(
+            report.to_string(),
+            format!("0 passed, {} failed, 0 skipped", report.outcomes().len())
+        );
+    }
+
+    #[test]
+    fn known_failures_must_fail() {
+        let suite = || Suite::new().filter(CASE);
+        let listed = || suite().known_failures([(CASE, "it runs twice")]);
+        assert_eq!(outcome(suite(), &Defective::new(1)), Outcome::Passed);
+        assert!(matches!(
+            outcome(suite(), &Defective::new(2)),
+            Outcome::Failed(_)
+        ));
+        assert_eq!(
+            outcome(listed(), &Defective::new(2)),
+            Outcome::KnownFailure("it runs twice".into())
+        );
+        assert!(matches!(
+            outcome(listed(), &Defective::new(1)),
+            Outcome::Failed(_)
+        ));
+    }
+
+    #[test]
+    fn a_device_with_no_optional_feature_skips_what_needs_one() {
+        let plain = CheckDevice::playing("plain", Strategy::Verbatim, |info| info.features.clear());
+        let skipped = Outcome::Skipped(Capability::Feature(Feature::F64));
+        assert_eq!(
+            outcome(Suite::new().filter("launches::scalar_arguments"), &plain),
+            skipped
+        );
+        for area in [
+            "arrays",
+            "atomics",
+            "collectives",
+            "faults",
+            "floats",
+            "language",
+            "printing",
+            "programs",
+        ] {
+            Suite::new().area(area).assert_passes(&plain);
+        }
+    }
+
+    #[test]
+    fn subgroups_of_64_lanes() {
+        Suite::new()
+            .area("collectives")
+            .assert_passes(&CheckDevice::with_subgroup_size(64).unwrap());
+    }
+
+    #[test]
+    fn the_manual_has_the_suites_accuracy() {
+        let manual = include_str!("../docs/language.md");
+        for (function, ulps) in gridlane_conformance::ulp_limits() {
+            let row = manual
+                .lines()
+                .find(|line| line.starts_with(&format!("| {ulps} |")));
+            assert!(
+                row.is_some_and(|row| row.contains(&format!("`{function}`"))),
+                "{function}"
+            );
+        }
+    }
+}

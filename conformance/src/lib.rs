@@ -29,14 +29,18 @@ pub use suite::{Report, Suite};
 
 /// Declares a `#[test]` for each area of the suite, on the device that the expression gives.
 ///
-/// ```ignore
-/// gridlane_conformance::tests!(MyDevice::new());
+/// ```
+/// # use gridlane_core::AnyDevice;
+/// # fn my_device() -> AnyDevice { unimplemented!() }
+/// gridlane_conformance::tests!(my_device());
 /// ```
 ///
 /// Known failures follow as `(case, reason)`. One that starts to pass fails its test.
 ///
-/// ```ignore
-/// gridlane_conformance::tests!(MyDevice::new(), known_failures = [("math::f32::tan", "7 ULP")]);
+/// ```
+/// # use gridlane_core::AnyDevice;
+/// # fn my_device() -> AnyDevice { unimplemented!() }
+/// gridlane_conformance::tests!(my_device(), known_failures = [("math::f32::tan", "7 ULP")]);
 /// ```
 ///
 /// The expression is evaluated in each test, so on a machine that lacks the device it may report

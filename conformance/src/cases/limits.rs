@@ -3,7 +3,8 @@
 use super::prelude::*;
 
 pub fn register(cases: &mut Registry) {
-    let checks: [(&str, fn(&AnyDevice) -> Checked<Error>); _] = [
+    type Check = fn(&AnyDevice) -> Checked<Error>;
+    let checks: [(&str, Check); _] = [
         ("a_workgroup_too_large", a_workgroup_too_large),
         ("a_workgroup_of_zero", a_workgroup_of_zero),
         ("a_workgroup_of_another_rank", a_workgroup_of_another_rank),

@@ -185,6 +185,10 @@ pub fn is_same<T: Number>(a: T, b: T) -> bool {
 }
 
 /// Adds the cases for comparisons of a type, and for casts from it.
+#[allow(
+    clippy::neg_cmp_op_on_partial_ord,
+    reason = "a NaN tells it from the opposite comparison"
+)]
 pub fn register_shared<T: Edges>(cases: &mut Registry, needs: &[Feature]) {
     table!(|a, b: T| -> u8 {
         (a == b) as u8, (a != b) as u8, (a < b) as u8, (a <= b) as u8, (a > b) as u8, (a >= b) as u8,

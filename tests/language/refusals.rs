@@ -1,0 +1,196 @@
+//! What a macro cannot see is refused at the first launch, with its line and a way out.
+#![allow(clippy::all, unused, reason = "the kernels are wrong on purpose")]
+
+use std::ops::{Add, Deref, Index};
+
+use bytemuck::{Pod, Zeroable};
+use gridlane::Error;
+use gridlane::prelude::*;
+
+use crate::{run, try_run};
+
+#[track_caller]
+fn assert_refused(result: gridlane::Result<Vec<i32>>, reason: &str) {
+    let error = result.unwrap_err();
+    assert!(matches!(error, Error::Refused { .. }), "{error}");
+    assert!(
+        error.to_string().contains("refusals.rs:") && error.to_string().contains(reason),
+        "{error}"
+    );
+}
+
+macro_rules! refused {
+    (|$out:ident| $($name:ident $body:block => $reason:literal)*) => {$(
+        #[test]
+        fn $name() {
+            #[kernel]
+            fn refused($out: &mut [i32]) $body
+            assert_refused(try_run(1, |out| refused(out)), $reason);
+        }
+    )*};
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceType)]
+struct Pair(i32, i32);
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable, DeviceType)]
+struct Wrapper {
+    pair: Pair,
+}
+
+#[repr(C, packed)]
+#[derive(Clone, Copy, Pod, Zeroable, DeviceType)]
+struct Packed(u8, i32);
+
+impl Add for Pair {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0 - other.0, 0)
+    }
+}
+
+impl Index<usize> for Pair {
+    type Output = i32;
+
+    fn index(&self, _: usize) -> &i32 {
+        &self.1
+    }
+}
+
+impl Deref for Wrapper {
+    type Target = Pair;
+
+    fn deref(&self) -> &Pair {
+        &self.pair
+    }
+}
+
+impl From<Pair> for i32 {
+    fn from(pair: Pair) -> i32 {
+        pair.1
+    }
+}
+
+trait Signed {
+    fn is_multiple_of(self, other: i32) -> bool;
+}
+
+impl Signed for i32 {
+    fn is_multiple_of(self, _: i32) -> bool {
+        true
+    }
+}
+
+#[device]
+fn factorial(n: i32) -> i32 {
+    if n < 2 { 1 } else { n * factorial(n - 1) }
+}
+
+#[device]
+fn next(counter: &mut usize) -> usize {
+    *counter += 1;
+    *counter
+}
+
+#[device]
+fn add_in_generic_code<T: Number>(values: &mut [T], counter: &mut usize) {
+    values[next(counter)] += next(counter).cast_to::<T>();
+}
+
+refused! { |out|
+    recursion { out[0] = factorial(out[0]); } => "`factorial` calls itself"
+    an_unmarked_operator { out[0] = (Pair(1, 2) + Pair(3, 4)).0; } => "how `add` is defined"
+    a_derived_comparison { out[0] = (Pair(1, 2) == Pair(3, 4)) as i32; } => "how `eq` is defined"
+    an_unmarked_index { out[0] = Pair(1, 2)[0]; } => "indexes only arrays, slices and views"
+    an_unmarked_conversion { out[0] = i32::from(Pair(1, 2)); } => "converts only between numbers"
+    a_field_through_deref { out[0] = Wrapper { pair: Pair(1, 2) }.1; } => "through `Deref`"
+    an_explicit_deref { out[0] = (*Wrapper { pair: Pair(1, 2) }).1; } => "cannot use `Deref`"
+    a_packed_struct { out[0] = Packed(1, 2).1; } => "without `packed`"
+    an_order_that_depends_on_the_type { add_in_generic_code(out, &mut 0); } => "which side of this assignment runs first"
+    printing_a_struct { println!("{:?}", Pair(1, 2)); } => "print this one's fields"
+    pretty_printing { println!("{:#?}", [1, 2]); } => "use `{:?}`"
+    matching_a_slice { if let [first, ..] = *out { out[0] = first; } } => "test its `len()`"
+    comparing_slices { out[0] = (out[..1] == out[1..]) as i32; } => "work on its elements"
+    a_half_used_iterator { let mut items = 0..5; out[0] = items.any(|i| i == 2) as i32; } => "stored iterator"
+    skipping_after_map { out[0] = (0..5).map(|i| i * 2).skip(1).sum(); } => "skip them before it"
+    consuming_shared_memory { for value in shared::<i32, _>(4) { out[0] = value; } } => "`.iter()`"
+    a_late_reference { let first; first = &mut out[0]; *first = 1; } => "in its `let`"
+    a_huge_copy { let big = [0u8; 20_000]; let copy = big; out[0] = copy[0] as i32; } => "at most 16384 scalars"
+    a_choice_of_references_to_references {
+        let (mut a, mut b) = (&1, &2);
+        *(if out[0] > 0 { &mut a } else { &mut b }) = &3;
+    } => "cannot choose among"
+    a_method_that_only_the_other_sign_has { out[0] = 7i32.is_multiple_of(2) as i32; } => "no method `is_multiple_of`"
+}
+
+#[test]
+fn generic_code_may_update_where_the_order_cannot_show() {
+    #[kernel]
+    fn update<T: Number>(out: &mut [T]) {
+        let mut counter = 0;
+        out[global_id()] += (next(&mut counter) + next(&mut counter)).cast_to::<T>();
+    }
+    assert_eq!(run::<i32>(1, |out| update(out)), [3]);
+}
+
+#[test]
+fn a_plain_function_that_hides_a_built_in_one() {
+    fn global_id() -> usize {
+        7
+    }
+    #[kernel]
+    fn refused(out: &mut [i32]) {
+        out[0] = global_id() as i32;
+    }
+    assert_refused(
+        try_run(1, |out| refused(out)),
+        "`global_id` is not marked `#[device]`",
+    );
+}
+
+#[test]
+fn a_plain_function_named_like_a_standard_one() {
+    fn min(a: i32, b: i32) -> i32 {
+        a + b
+    }
+    #[kernel]
+    fn refused(out: &mut [i32]) {
+        out[0] = min(1, 2);
+    }
+    assert_refused(
+        try_run(1, |out| refused(out)),
+        "`min` is not marked `#[device]`",
+    );
+}
+
+/// Each helper calls the next four times, which makes 4^16 calls.
+#[test]
+fn inlining_that_runs_away() {
+    macro_rules! chain {
+        ($last:ident) => {
+            #[device]
+            fn $last(x: i32) -> i32 {
+                x
+            }
+        };
+        ($first:ident $next:ident $($rest:ident)*) => {
+            #[device]
+            fn $first(x: i32) -> i32 {
+                $next($next($next($next(x))))
+            }
+            chain!($next $($rest)*);
+        };
+    }
+    chain!(a b c d e f g h i j k l m n o p q);
+    #[kernel]
+    fn refused(out: &mut [i32]) {
+        out[0] = a(out[0]);
+    }
+    assert_refused(
+        try_run(1, |out| refused(out)),
+        "exceeds the limit of 400000 expressions",
+    );
+}

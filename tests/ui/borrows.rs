@@ -1,0 +1,30 @@
+//! The borrow checker keeps an output from being an input too.
+use gridlane::prelude::*;
+
+#[kernel]
+fn copy(out: &mut [f32], x: &[f32]) {
+    out[global_id()] = x[global_id()];
+}
+
+#[kernel]
+fn count(total: &[Atomic<f32>]) {
+    total[0].fetch_add(1.0);
+}
+
+fn aliased(mut a: Array<f32>) -> gridlane::Result<()> {
+    copy(&mut a, &a).launch(1)
+}
+
+fn read_only_window(a: Array<f32>, b: Array<f32>) -> gridlane::Result<()> {
+    copy(a.slice(..)?, &b).launch(1)
+}
+
+fn shared_atomics(a: Array<f32>) -> gridlane::Result<()> {
+    count(&a).launch(1)
+}
+
+fn wrong_element(mut a: Array<f32>, b: Array<f64>) -> gridlane::Result<()> {
+    copy(&mut a, &b).launch(1)
+}
+
+fn main() {}

@@ -35,6 +35,9 @@ fn is_statement(group: &Group) -> bool {
 }
 
 fn holds_statement(group: &Group) -> bool {
-    let holds = |token| matches!(token, TokenTree::Group(inner) if is_statement(&inner) || holds_statement(&inner));
+    let holds = |token| match token {
+        TokenTree::Group(inner) => is_statement(&inner) || holds_statement(&inner),
+        _ => false,
+    };
     group.stream().into_iter().any(holds)
 }

@@ -60,6 +60,18 @@ impl Index<usize> for Pair {
     }
 }
 
+#[device]
+#[derive(Clone, Copy)]
+struct ColumnFirst(usize, usize);
+
+impl Index<ColumnFirst> for View<i32, 2> {
+    type Output = i32;
+
+    fn index(&self, at: ColumnFirst) -> &i32 {
+        &self[[at.1, at.0]]
+    }
+}
+
 impl Deref for Wrapper {
     type Target = Pair;
 
@@ -105,25 +117,31 @@ refused! { |out|
     an_unmarked_operator { out[0] = (Pair(1, 2) + Pair(3, 4)).0; } => "how `add` is defined"
     a_derived_comparison { out[0] = (Pair(1, 2) == Pair(3, 4)) as i32; } => "how `eq` is defined"
     an_unmarked_index { out[0] = Pair(1, 2)[0]; } => "indexes only arrays, slices and views"
+    an_unmarked_index_of_a_view { out[0] = shared::<i32, _>([2, 2])[ColumnFirst(0, 1)]; }
+        => "only with a `[usize; N]`"
     an_unmarked_conversion { out[0] = i32::from(Pair(1, 2)); } => "converts only between numbers"
     a_field_through_deref { out[0] = Wrapper { pair: Pair(1, 2) }.1; } => "through `Deref`"
     an_explicit_deref { out[0] = (*Wrapper { pair: Pair(1, 2) }).1; } => "cannot use `Deref`"
     a_packed_struct { out[0] = Packed(1, 2).1; } => "without `packed`"
-    an_order_that_depends_on_the_type { add_in_generic_code(out, &mut 0); } => "which side of this assignment runs first"
+    an_order_that_depends_on_the_type { add_in_generic_code(out, &mut 0); }
+        => "which side of this assignment runs first"
     printing_a_struct { println!("{:?}", Pair(1, 2)); } => "print this one's fields"
     pretty_printing { println!("{:#?}", [1, 2]); } => "use `{:?}`"
     matching_a_slice { if let [first, ..] = *out { out[0] = first; } } => "test its `len()`"
     comparing_slices { out[0] = (out[..1] == out[1..]) as i32; } => "work on its elements"
-    a_half_used_iterator { let mut items = 0..5; out[0] = items.any(|i| i == 2) as i32; } => "stored iterator"
+    a_half_used_iterator { let mut items = 0..5; out[0] = items.any(|i| i == 2) as i32; }
+        => "stored iterator"
     skipping_after_map { out[0] = (0..5).map(|i| i * 2).skip(1).sum(); } => "skip them before it"
     consuming_shared_memory { for value in shared::<i32, _>(4) { out[0] = value; } } => "`.iter()`"
     a_late_reference { let first; first = &mut out[0]; *first = 1; } => "in its `let`"
-    a_huge_copy { let big = [0u8; 20_000]; let copy = big; out[0] = copy[0] as i32; } => "at most 16384 scalars"
+    a_huge_copy { let big = [0u8; 20_000]; let copy = big; out[0] = copy[0] as i32; }
+        => "at most 16384 scalars"
     a_choice_of_references_to_references {
         let (mut a, mut b) = (&1, &2);
         *(if out[0] > 0 { &mut a } else { &mut b }) = &3;
     } => "cannot choose among"
-    a_method_that_only_the_other_sign_has { out[0] = 7i32.is_multiple_of(2) as i32; } => "no method `is_multiple_of`"
+    a_method_that_only_the_other_sign_has { out[0] = 7i32.is_multiple_of(2) as i32; }
+        => "no method `is_multiple_of`"
 }
 
 #[test]

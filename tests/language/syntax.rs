@@ -377,7 +377,10 @@ fn structs_that_only_kernels_hold() {
 #[test]
 fn fragments_of_a_macro() {
     macro_rules! declare {
-        ($name:ident, $ty:ty, $function:path, $start:expr, $pattern:pat, $statement:stmt, $block:block, $count:literal) => {
+        (
+            $name:ident, $ty:ty, $function:path, $start:expr,
+            $pattern:pat, $statement:stmt, $block:block, $count:literal
+        ) => {
             #[kernel]
             fn $name(out: &mut [$ty]) {
                 $statement;
@@ -435,12 +438,15 @@ fn operators_with_annotations_and_helpers() {
 #[test]
 fn a_long_match_and_a_long_sum() {
     macro_rules! declare {
-        ($($tens:literal)*) => { declare!(@ $($tens * 10, $tens * 10 + 1, $tens * 10 + 2, $tens * 10 + 3,)*); };
+        ($($tens:literal)*) => {
+            declare!(@ $($tens * 10, $tens * 10 + 1, $tens * 10 + 2, $tens * 10 + 3,)*);
+        };
         (@ $($n:expr,)*) => {
             #[kernel]
             fn compute(out: &mut [u32]) {
                 let i = global_id() as u32;
-                out[global_id()] = match i { $(_ if i == $n => 0,)* _ => 1 } $(+ (i == $n) as u32 * 2)*;
+                let missed = match i { $(_ if i == $n => 0,)* _ => 1 };
+                out[global_id()] = missed $(+ (i == $n) as u32 * 2)*;
             }
         };
     }

@@ -6,14 +6,23 @@ use super::prelude::*;
 pub fn register(cases: &mut Registry) {
     macro_rules! element_types {
         ($($ty:ident)*) => {$(
-            cases.add(concat!(stringify!($ty), "_elements"), every_length::<$ty>).needs(<$ty>::FEATURE);
+            cases.add(concat!(stringify!($ty), "_elements"), every_length::<$ty>)
+                .needs(<$ty>::FEATURE);
         )*};
     }
     element_types!(i8 i16 i32 i64 u8 u16 u32 u64 f16 bf16 f32 f64);
     add!(cases:
-        reused_memory_is_zeroed, write_and_read_into, fill_with_a_wide_element, copy_from_is_a_snapshot,
-        reshape_keeps_the_order, empty_arrays, wrong_lengths_are_errors, neighbouring_bytes_are_kept,
-        struct_elements, fields_are_written_alone, array_elements,
+        reused_memory_is_zeroed,
+        write_and_read_into,
+        fill_with_a_wide_element,
+        copy_from_is_a_snapshot,
+        reshape_keeps_the_order,
+        empty_arrays,
+        wrong_lengths_are_errors,
+        neighbouring_bytes_are_kept,
+        struct_elements,
+        fields_are_written_alone,
+        array_elements,
     );
 }
 

@@ -9,9 +9,10 @@ const ITEMS: usize = 700;
 pub fn register(cases: &mut Registry) {
     macro_rules! numbers {
         ($($ty:ident)*) => {$(
-            register_case::<$ty>(cases, "old_values", old_values::<$ty>);
-            register_case::<$ty>(cases, "contended_in_global_memory", contended_in_global_memory::<$ty>);
-            register_case::<$ty>(cases, "contended_in_shared_memory", contended_in_shared_memory::<$ty>);
+            let add = register_case::<$ty>;
+            add(cases, "old_values", old_values::<$ty>);
+            add(cases, "contended_in_global_memory", contended_in_global_memory::<$ty>);
+            add(cases, "contended_in_shared_memory", contended_in_shared_memory::<$ty>);
         )*};
     }
     numbers!(i32 u32 i64 u64 f32 f64);
@@ -19,7 +20,14 @@ pub fn register(cases: &mut Registry) {
     register_case::<u64>(cases, "bits", bits::<u64>);
     register_case::<f32>(cases, "special_values", special_values::<f32>);
     register_case::<f64>(cases, "special_values", special_values::<f64>);
-    add!(cases: tickets_are_unique, a_retry_loop, in_a_view, only_in_the_branch_taken, sums_wrap, narrow_types_are_refused);
+    add!(cases:
+        tickets_are_unique,
+        a_retry_loop,
+        in_a_view,
+        only_in_the_branch_taken,
+        sums_wrap,
+        narrow_types_are_refused,
+    );
 }
 
 fn register_case<T: Edges>(cases: &mut Registry, name: &str, check: fn(&AnyDevice) -> Checked) {

@@ -10,15 +10,24 @@ const SUBGROUPS: Feature = Feature::Subgroups;
 pub fn register(cases: &mut Registry) {
     macro_rules! numbers {
         ($($ty:ident)*) => {$(
-            cases.add(concat!("workgroup::", stringify!($ty)), workgroup_numbers::<$ty>).needs(<$ty>::FEATURE);
-            cases.add(concat!("subgroup::", stringify!($ty)), subgroup_numbers::<$ty>).needs(<$ty>::FEATURE).needs([SUBGROUPS]);
+            cases.add(concat!("workgroup::", stringify!($ty)), workgroup_numbers::<$ty>)
+                .needs(<$ty>::FEATURE);
+            cases.add(concat!("subgroup::", stringify!($ty)), subgroup_numbers::<$ty>)
+                .needs(<$ty>::FEATURE).needs([SUBGROUPS]);
         )*};
     }
     numbers!(i8 i16 i32 i64 u8 u16 u32 u64 f16 bf16 f32 f64);
     add!(cases:
-        workgroup_votes, workgroup_broadcasts, a_partial_group_of_rank_2[SUBGROUPS], in_a_loop,
-        extremes_ignore_nan[Feature::IeeeFloats], subgroup_indexes[SUBGROUPS], subgroup_votes[SUBGROUPS],
-        shuffles[SUBGROUPS], shuffles_of_compound_values[SUBGROUPS], in_one_subgroup_only[SUBGROUPS],
+        workgroup_votes,
+        workgroup_broadcasts,
+        a_partial_group_of_rank_2[SUBGROUPS],
+        in_a_loop,
+        extremes_ignore_nan[Feature::IeeeFloats],
+        subgroup_indexes[SUBGROUPS],
+        subgroup_votes[SUBGROUPS],
+        shuffles[SUBGROUPS],
+        shuffles_of_compound_values[SUBGROUPS],
+        in_one_subgroup_only[SUBGROUPS],
         a_sum_by_shuffles[SUBGROUPS],
     );
 }

@@ -4,7 +4,10 @@ use super::prelude::*;
 
 /// Declares kernels with one signature. An accepted one must leave 1 in every element of `out`.
 macro_rules! kernels {
-    ($cases:ident, |$out:ident, $input:ident, $n:ident| $($verdict:ident $name:ident $body:block)*) => {$({
+    (
+        $cases:ident, |$out:ident, $input:ident, $n:ident|
+        $($verdict:ident $name:ident $body:block)*
+    ) => {$({
         #[kernel(workgroup = 64)]
         #[allow(unused_variables)]
         fn $name($out: &mut [u32], $input: &[u32], $n: usize) {
@@ -12,7 +15,8 @@ macro_rules! kernels {
             $out[global_id()] += 1;
         }
         $cases.add(concat!(stringify!($verdict), "::", stringify!($name)), |device| {
-            let (mut out, input) = (Array::zeros(device, 100)?, Array::from_slice(device, &[2; 100])?);
+            let mut out = Array::zeros(device, 100)?;
+            let input = Array::from_slice(device, &[2; 100])?;
             let launched = $name(&mut out, &input, 100).launch(100);
             $verdict(launched, out.to_vec()?)
         })
@@ -64,7 +68,11 @@ pub fn register(cases: &mut Registry) {
         refused a_helper { if global_id() % 2 == 0 { meet() } }
         refused a_varying_load { if input[global_id()] > 0 { barrier() } }
         refused a_load_of_writable_memory { if out[0] == 0 { barrier() } }
-        refused a_value_from_a_varying_branch { let mut count = 1; if local_id() == 0 { count = 2; } for _ in 0..count { barrier() } }
+        refused a_value_from_a_varying_branch {
+            let mut count = 1;
+            if local_id() == 0 { count = 2; }
+            for _ in 0..count { barrier() }
+        }
         refused a_value_from_a_varying_loop { if first_multiple(local_id()) > 3 { barrier() } }
         refused a_scan { if workgroup::inclusive_sum(1) > 3 { barrier() } }
         refused shared_memory { if local_id() == 0 { let _ = shared::<u32, _>(4); } }

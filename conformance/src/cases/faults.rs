@@ -40,10 +40,13 @@ pub fn register(cases: &mut Registry) {
         an_index_that_is_small_in_32_bits: x[(1 - n as usize) << 32] => "the index is 4294967296";
         an_unused_load: { let _unused = x[10 - n as usize]; 0 } => "out of bounds";
         a_small_local_array: [1, 2, 3][3 - n as usize] => "the len is 3 but the index is 3";
-        a_large_local_array: { let mut a = [0; 40]; a[40 - n as usize] = 1; a[39] } => "the len is 40";
+        a_large_local_array: { let mut a = [0; 40]; a[40 - n as usize] = 1; a[39] }
+            => "the len is 40";
         shared_memory: shared::<i32, _>(8)[8 - n as usize] => "the len is 8 but the index is 8";
-        a_subslice_end: x[2..11 - n as usize][0] => "range end index 11 out of range for slice of length 10";
-        a_subslice_start: x[4 - n as usize..3].len() as i32 => "slice index starts at 4 but ends at 3";
+        a_subslice_end: x[2..11 - n as usize][0]
+            => "range end index 11 out of range for slice of length 10";
+        a_subslice_start: x[4 - n as usize..3].len() as i32
+            => "slice index starts at 4 but ends at 3";
         within_a_subslice: x[2..5][3 - n as usize] => "the len is 3 but the index is 3";
         division_by_zero: 7 / n => "attempt to divide by zero";
         remainder_by_zero: (7 % n as u8) as i32 => "remainder with a divisor of zero";
@@ -54,16 +57,24 @@ pub fn register(cases: &mut Registry) {
         a_zero_step: (0..9).step_by(n as usize).sum() => "step != 0";
         a_logarithm_of_zero: n.ilog2() as i32 => "must be positive";
         a_plain_assertion: { assert!(n > 0); n } => "assertion failed: n > 0";
-        an_assertion_with_values: { assert!(n > 0, "n = {n}, {:.2}", x[1] as f32); n } => "n = 0, 5.00";
+        an_assertion_with_values: { assert!(n > 0, "n = {n}, {:.2}", x[1] as f32); n }
+            => "n = 0, 5.00";
         an_equality_assertion: { assert_eq!(n, 1); n } => "left: 0\n right: 1";
         a_panic: if n == 0 { panic!("item {}", global_id()) } else { n } => "item 37";
         an_unreachable_arm: match n { 1 => 5, _ => unreachable!() } => "entered unreachable code";
-        an_endless_loop_ends_at_its_fault: { let mut i = 0; while n == 0 { i += x[i as usize]; } i } => "the index is 10";
+        an_endless_loop: { let mut i = 0; while n == 0 { i += x[i as usize]; } i }
+            => "the index is 10";
     }
     add!(cases:
-        the_line_is_named, the_item_has_the_launchs_rank, guarded_accesses_do_not_fault,
-        stores_stay_within_the_array, a_loop_with_barriers_ends, collectives_go_on_without_the_item,
-        it_marks_what_is_computed_from_it, it_is_reported_once, other_threads_do_not_receive_it,
+        the_line_is_named,
+        the_item_has_the_launchs_rank,
+        guarded_accesses_do_not_fault,
+        stores_stay_within_the_array,
+        a_loop_with_barriers_ends,
+        collectives_go_on_without_the_item,
+        it_marks_what_is_computed_from_it,
+        it_is_reported_once,
+        other_threads_do_not_receive_it,
         every_item_may_fault,
     );
 }

@@ -11,8 +11,12 @@ pub fn register(cases: &mut Registry) {
     register_type::<f32>(cases);
     register_type::<f64>(cases);
     add!(cases:
-        literals_keep_their_bits, a_nan_loses_to_a_number[IEEE], strict_products_are_not_fused[IEEE],
-        plain_products_are_fused_or_not[IEEE], halves_round_each_operation[Feature::F16], bits_pass_through_memory,
+        literals_keep_their_bits,
+        a_nan_loses_to_a_number[IEEE],
+        strict_products_are_not_fused[IEEE],
+        plain_products_are_fused_or_not[IEEE],
+        halves_round_each_operation[Feature::F16],
+        bits_pass_through_memory,
     );
 }
 
@@ -26,28 +30,55 @@ fn register_type<T: Float + Edges>(cases: &mut Registry) {
     register_shared::<T>(cases, &[IEEE]);
 
     table!(|a, b: T| -> T {
-        a + b, a - b, a * b, a / b, -a, a * b + a, a.sqrt(), a.recip(), a.mul_add(b, a),
-        a.midpoint(b), a.to_degrees(), a.to_radians(), a.powi(2), a.powi(-1), a.powi(0),
+        a + b,
+        a - b,
+        a * b,
+        a / b,
+        -a,
+        a * b + a,
+        a.sqrt(),
+        a.recip(),
+        a.mul_add(b, a),
+        a.midpoint(b),
+        a.to_degrees(),
+        a.to_radians(),
+        a.powi(2),
+        a.powi(-1),
+        a.powi(0),
     })
     .register(cases, "arithmetic", &[IEEE]);
 
-    table!(|a, b: T| -> T { a % b, a.rem_euclid(b), a.div_euclid(b), }).register(
-        cases,
-        "remainders",
-        &[IEEE],
-    );
+    table!(|a, b: T| -> T {
+        a % b,
+        a.rem_euclid(b),
+        a.div_euclid(b),
+    })
+    .register(cases, "remainders", &[IEEE]);
 
     table!(|a, b: T| -> T {
-        a.floor(), a.ceil(), a.round(), a.round_ties_even(), a.trunc(), a.fract(),
-        a.abs(), a.signum(), a.copysign(if b.is_nan() { T::ONE } else { b }),
-        unsigned_zero(a.min(b)), unsigned_zero(a.max(b)),
+        a.floor(),
+        a.ceil(),
+        a.round(),
+        a.round_ties_even(),
+        a.trunc(),
+        a.fract(),
+        a.abs(),
+        a.signum(),
+        a.copysign(if b.is_nan() { T::ONE } else { b }),
+        unsigned_zero(a.min(b)),
+        unsigned_zero(a.max(b)),
         unsigned_zero(a.clamp(b.min(T::ONE), b.max(T::ONE))),
     })
     .register(cases, "rounding", &[IEEE]);
 
     table!(|a, b: T| -> u8 {
-        a.is_nan() as u8, a.is_infinite() as u8, a.is_finite() as u8, a.is_normal() as u8, a.is_subnormal() as u8,
-        a.is_sign_positive() as u8, a.is_sign_negative() as u8,
+        a.is_nan() as u8,
+        a.is_infinite() as u8,
+        a.is_finite() as u8,
+        a.is_normal() as u8,
+        a.is_subnormal() as u8,
+        a.is_sign_positive() as u8,
+        a.is_sign_negative() as u8,
     })
     .register(cases, "classes", &[IEEE]);
 }

@@ -11,7 +11,12 @@ pub fn register(cases: &mut Registry) {
     register_rank(cases, [3, 4, 2, 5], [2, 3, 1, 2]);
     register_rank(cases, [3, 2, 3, 2, 5], [2, 1, 2, 2, 3]);
     register_rank(cases, [3, 2, 3, 1, 3, 5], [2, 1, 2, 2, 2, 4]);
-    add!(cases: a_long_first_axis[Capability::CompiledCode], a_long_last_axis, many_small_groups[Capability::CompiledCode], the_wrong_rank_is_refused);
+    add!(cases:
+        a_long_first_axis[Capability::CompiledCode],
+        a_long_last_axis,
+        many_small_groups[Capability::CompiledCode],
+        the_wrong_rank_is_refused,
+    );
 }
 
 fn register_rank<const N: usize>(cases: &mut Registry, range: [usize; N], group: [usize; N]) {

@@ -8,8 +8,10 @@ const BYTES: usize = (1 << 31) + 5;
 
 pub fn register(cases: &mut Registry) {
     add!(cases:
-        a_range_beyond_32_bits[COMPILED], a_plane_beyond_32_bits[COMPILED],
-        an_array_beyond_31_bits[COMPILED, Capability::ArrayBytes(BYTES as u64)], a_scan_is_right_every_time[COMPILED],
+        a_range_beyond_32_bits[COMPILED],
+        a_plane_beyond_32_bits[COMPILED],
+        an_array_beyond_31_bits[COMPILED, Capability::ArrayBytes(BYTES as u64)],
+        a_scan_is_right_every_time[COMPILED],
     );
 }
 

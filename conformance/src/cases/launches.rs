@@ -4,11 +4,26 @@ use super::prelude::*;
 
 pub fn register(cases: &mut Registry) {
     add!(cases:
-        scalar_arguments[Feature::F64], half_arguments[Feature::F16, Feature::Bf16], compound_arguments,
-        constant_arguments, const_generics, operators_capture_scalars, many_arrays, empty_ranges,
-        a_range_within_the_array, changing_sizes, changing_offsets, whole_groups_round_up, launch_groups,
-        the_default_workgroup, the_largest_workgroup, odd_workgroups, no_arrays_at_all, awkward_names,
-        two_kernels_of_one_name, one_input_passed_twice,
+        scalar_arguments[Feature::F64],
+        half_arguments[Feature::F16, Feature::Bf16],
+        compound_arguments,
+        constant_arguments,
+        const_generics,
+        operators_capture_scalars,
+        many_arrays,
+        empty_ranges,
+        a_range_within_the_array,
+        changing_sizes,
+        changing_offsets,
+        whole_groups_round_up,
+        launch_groups,
+        the_default_workgroup,
+        the_largest_workgroup,
+        odd_workgroups,
+        no_arrays_at_all,
+        awkward_names,
+        two_kernels_of_one_name,
+        one_input_passed_twice,
     );
 }
 

@@ -30,7 +30,10 @@ struct Function<T: 'static> {
 }
 
 macro_rules! functions {
-    (|$a:ident, $b:ident| $($name:ident($($argument:ident)?) by $reference:ident within $ulps:literal;)*) => {
+    (
+        |$a:ident, $b:ident|
+        $($name:ident($($argument:ident)?) by $reference:ident within $ulps:literal;)*
+    ) => {
         fn functions<T: Float>() -> Vec<Function<T>> {
             vec![$(Function {
                 name: stringify!($name),

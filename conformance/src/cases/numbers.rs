@@ -22,14 +22,7 @@ macro_rules! integer_edges {
             const LITERALS: [Self; 6] = [0, 1, 7, 16, !0, 1 << (Self::BITS - 1)];
 
             fn edges() -> Vec<Self> {
-                let width = i64::from(Self::BITS);
-                let small = [0, 1, 2, 3, 7, 10, 99, 100, width - 1, width, width + 1, 768, -1, -2, -3, -7];
-                // The last two round differently to `f32` if they go through `f64`.
-                let large = [(1 << 24) + 1, 1 << (width / 2), (1 << 60) + (1 << 36) + 1, -(1 << 60) - (1 << 36) - 1];
-                let middle = (1 as Self) << (Self::BITS - 1);
-                let ends = [Self::MIN + 1, Self::MAX - 1, Self::MAX, middle, !middle];
-                let random = noise(1).take(5).map(|bits| bits as Self);
-                small.into_iter().chain(large).map(|n| n as Self).chain(ends).chain(random).collect()
+                integer_edges()
             }
         }
     )*};
@@ -37,21 +30,65 @@ macro_rules! integer_edges {
 
 integer_edges!(i8 i16 i32 i64 u8 u16 u32 u64);
 
+fn integer_edges<T: Int>() -> Vec<T> {
+    // This rounds differently to `f32` if it goes through `f64`.
+    const ROUNDED_TWICE: i64 = (1 << 60) + (1 << 36) + 1;
+    let width = i64::from(T::BITS);
+    let small = [0, 1, 2, 3, 7, 10, 99, 100, 768, -1, -2, -3, -7];
+    let counts = [width - 1, width, width + 1];
+    let large = [
+        (1 << 24) + 1,
+        1 << (width / 2),
+        ROUNDED_TWICE,
+        -ROUNDED_TWICE,
+    ];
+    let middle = T::ONE << (T::BITS - 1);
+    let ends = [T::MIN + T::ONE, T::MAX - T::ONE, T::MAX, middle, !middle];
+    let chosen = small
+        .into_iter()
+        .chain(counts)
+        .chain(large)
+        .map(i64::cast_to);
+    chosen
+        .chain(ends)
+        .chain(noise(1).take(5).map(u64::cast_to))
+        .collect()
+}
+
+/// `by_bits` are the values that are best named by their bits.
+fn float_edges<T: Float>(by_bits: [T; 2]) -> Vec<T> {
+    let ordinary = [0.0, 0.1, 0.5, 1.0, 1.5, 2.5, 3.0, 127.9, 510.0, 65519.0];
+    let large = [
+        8388609.0,
+        2f64.powi(31),
+        3e9,
+        2f64.powi(32),
+        2f64.powi(63),
+        2e19,
+    ];
+    let special = [T::MIN_POSITIVE, T::MAX, T::INFINITY];
+    let positive = ordinary
+        .into_iter()
+        .chain(large)
+        .map(T::from_f64)
+        .chain(by_bits)
+        .chain(special);
+    positive.flat_map(|x| [x, -x]).chain([T::NAN]).collect()
+}
+
 macro_rules! float_edges {
     ($($ty:ident by $from_f64:expr, needs $feature:expr;)*) => {$(
         impl Edges for $ty {
             const NAME: &str = stringify!($ty);
             const FEATURE: Option<Feature> = $feature;
-            const LITERALS: [Self; 6] =
-                [$from_f64(0.0), $from_f64(-0.0), $from_f64(1.0), $from_f64(-2.5), Self::INFINITY, Self::NAN];
+            const LITERALS: [Self; 6] = [
+                $from_f64(0.0), $from_f64(-0.0), $from_f64(1.0), $from_f64(-2.5),
+                Self::INFINITY, Self::NAN,
+            ];
 
             fn edges() -> Vec<Self> {
                 let below_half = <Self as Float>::from_f64(0.5).to_bits() - 1;
-                let ordinary = [0.0, 0.1, 0.5, 1.0, 1.5, 2.5, 3.0, 127.9, 510.0, 65519.0, 8388609.0];
-                let large = [2147483648.0, 3e9, 4294967296.0, 9223372036854775808.0, 2e19];
-                let special = [Self::from_bits(1), Self::from_bits(below_half), Self::MIN_POSITIVE, Self::MAX, Self::INFINITY];
-                let positive = ordinary.into_iter().chain(large).map(<Self as Float>::from_f64).chain(special);
-                positive.flat_map(|x| [x, -x]).chain([Self::NAN]).collect()
+                float_edges([1, below_half].map(Self::from_bits))
             }
         }
     )*};
@@ -191,14 +228,27 @@ pub fn is_same<T: Number>(a: T, b: T) -> bool {
 )]
 pub fn register_shared<T: Edges>(cases: &mut Registry, needs: &[Feature]) {
     table!(|a, b: T| -> u8 {
-        (a == b) as u8, (a != b) as u8, (a < b) as u8, (a <= b) as u8, (a > b) as u8, (a >= b) as u8,
-        !(a < b) as u8, !(a >= b) as u8, ((a, b) < (b, a)) as u8,
+        (a == b) as u8,
+        (a != b) as u8,
+        (a < b) as u8,
+        (a <= b) as u8,
+        (a > b) as u8,
+        (a >= b) as u8,
+        !(a < b) as u8,
+        !(a >= b) as u8,
+        ((a, b) < (b, a)) as u8,
     })
     .register(cases, "comparisons", needs);
 
     table!(|a, b: T| -> u64 {
-        a.cast_to::<i8>() as u64, a.cast_to::<i16>() as u64, a.cast_to::<i32>() as u64, a.cast_to::<i64>() as u64,
-        a.cast_to::<u8>() as u64, a.cast_to::<u16>() as u64, a.cast_to::<u32>() as u64, a.cast_to::<u64>(),
+        a.cast_to::<i8>() as u64,
+        a.cast_to::<i16>() as u64,
+        a.cast_to::<i32>() as u64,
+        a.cast_to::<i64>() as u64,
+        a.cast_to::<u8>() as u64,
+        a.cast_to::<u16>() as u64,
+        a.cast_to::<u32>() as u64,
+        a.cast_to::<u64>(),
     })
     .register(cases, "casts_to_integers", needs);
 
@@ -209,7 +259,10 @@ pub fn register_shared<T: Edges>(cases: &mut Registry, needs: &[Feature]) {
         Feature::F64,
     ];
     table!(|a, b: T| -> f64 {
-        a.cast_to::<f16>().to_f64(), a.cast_to::<bf16>().to_f64(), a.cast_to::<f32>() as f64, a.cast_to::<f64>(),
+        a.cast_to::<f16>().to_f64(),
+        a.cast_to::<bf16>().to_f64(),
+        a.cast_to::<f32>() as f64,
+        a.cast_to::<f64>(),
     })
     .register(cases, "casts_to_floats", &all);
 }

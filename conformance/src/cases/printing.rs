@@ -7,9 +7,13 @@ use super::prelude::*;
 /// Declares cases that print once, and expect what `format!` gives on the host.
 macro_rules! formats {
     ($cases:ident, ($($name:ident: $ty:ty = $value:expr),*) $lines:tt) => {
-        formats!(@each $cases, ($($name: $ty),*), ($($value),*), { $(let $name: $ty = $value;)* }, $lines)
+        formats!(
+            @each $cases, ($($name: $ty),*), ($($value),*), { $(let $name: $ty = $value;)* }, $lines
+        )
     };
-    (@each $cases:ident, $params:tt, $arguments:tt, $lets:tt, { $($case:ident: $format:tt;)* }) => {$(
+    (
+        @each $cases:ident, $params:tt, $arguments:tt, $lets:tt, { $($case:ident: $format:tt;)* }
+    ) => {$(
         formats!(@one $cases, $case, $params, $arguments, $lets, $format);
     )*};
     (@one $cases:ident, $case:ident, $params:tt, $arguments:tt, { $($lets:tt)* }, $format:tt) => {{
@@ -33,7 +37,9 @@ fn printed(launch: impl FnOnce() -> gridlane::Result<()>) -> Checked<String> {
 }
 
 pub fn register(cases: &mut Registry) {
-    formats!(cases, (n: i32 = -42, byte: u8 = 200, wide: u64 = u64::MAX, x: f32 = 0.1, flag: bool = true) {
+    formats!(cases, (
+        n: i32 = -42, byte: u8 = 200, wide: u64 = u64::MAX, x: f32 = 0.1, flag: bool = true
+    ) {
         text_stays_text: ("100% \"sure\" \\ %d %s {{}} größe\t*/");
         integers: ("{} {} {} {} {}", n, byte, wide, byte as i8, i64::MIN);
         floats: ("{} {:?} {:e} {} {} {}", x, x * 10.0, x, -x * 0.0, f32::NAN, f32::INFINITY);
@@ -43,7 +49,11 @@ pub fn register(cases: &mut Registry) {
         named_arguments: ("{n} {0} {twice} {0:x} {x:.2}", byte, twice = 2 * n);
         tuples_and_arrays: ("{:?} {:?} {:4?} {:?}", (n, flag), [[x; 2]; 2], [n, 1], (byte,));
     });
-    add!(cases: wide_and_narrow_floats[Feature::F64, Feature::F16], each_item_prints_whole_lines, an_items_lines_keep_their_order);
+    add!(cases:
+        wide_and_narrow_floats[Feature::F64, Feature::F16],
+        each_item_prints_whole_lines,
+        an_items_lines_keep_their_order,
+    );
 }
 
 fn wide_and_narrow_floats(device: &AnyDevice) -> Checked {

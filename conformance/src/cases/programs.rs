@@ -4,9 +4,21 @@ use super::prelude::*;
 
 pub fn register(cases: &mut Registry) {
     add!(cases:
-        a_scan_across_groups, tiled_matrix_product, register_blocked_matrix_product, convolution_with_a_halo,
-        softmax_of_rows, layer_norm, histogram, bitonic_sort, sparse_matrix_times_vector, binary_search,
-        stream_compaction, game_of_life, grid_stride_sum, counter_based_random_numbers, n_body,
+        a_scan_across_groups,
+        tiled_matrix_product,
+        register_blocked_matrix_product,
+        convolution_with_a_halo,
+        softmax_of_rows,
+        layer_norm,
+        histogram,
+        bitonic_sort,
+        sparse_matrix_times_vector,
+        binary_search,
+        stream_compaction,
+        game_of_life,
+        grid_stride_sum,
+        counter_based_random_numbers,
+        n_body,
     );
 }
 

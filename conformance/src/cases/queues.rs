@@ -10,9 +10,16 @@ const LEN: usize = 512;
 
 pub fn register(cases: &mut Registry) {
     add!(cases:
-        launches_keep_their_order, a_write_after_a_write, a_write_after_a_read, a_read_waits_for_any_queue,
-        queues_of_each_priority, events_order_and_time, an_input_freed_in_flight, a_queue_dropped_in_flight,
-        an_array_moves_between_threads, threads_share_the_device,
+        launches_keep_their_order,
+        a_write_after_a_write,
+        a_write_after_a_read,
+        a_read_waits_for_any_queue,
+        queues_of_each_priority,
+        events_order_and_time,
+        an_input_freed_in_flight,
+        a_queue_dropped_in_flight,
+        an_array_moves_between_threads,
+        threads_share_the_device,
     );
 }
 

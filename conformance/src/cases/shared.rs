@@ -4,11 +4,24 @@ use super::prelude::*;
 
 pub fn register(cases: &mut Registry) {
     add!(cases:
-        a_barrier_in_a_partial_group, a_barrier_in_while, a_barrier_in_for, a_barrier_in_nested_loops,
-        a_barrier_before_a_uniform_break, a_barrier_in_a_helper, a_barrier_in_a_uniform_branch,
-        locals_survive_a_barrier, local_arrays_survive_a_barrier, groups_do_not_share, it_starts_as_zeros,
-        each_evaluation_gives_zeros, a_barrier_orders_global_memory, a_view_with_padding,
-        mixed_element_types, sized_by_a_constant, as_large_as_the_device_allows, two_buffers_take_turns,
+        a_barrier_in_a_partial_group,
+        a_barrier_in_while,
+        a_barrier_in_for,
+        a_barrier_in_nested_loops,
+        a_barrier_before_a_uniform_break,
+        a_barrier_in_a_helper,
+        a_barrier_in_a_uniform_branch,
+        locals_survive_a_barrier,
+        local_arrays_survive_a_barrier,
+        groups_do_not_share,
+        it_starts_as_zeros,
+        each_evaluation_gives_zeros,
+        a_barrier_orders_global_memory,
+        a_view_with_padding,
+        mixed_element_types,
+        sized_by_a_constant,
+        as_large_as_the_device_allows,
+        two_buffers_take_turns,
     );
 }
 

@@ -4,9 +4,19 @@ use super::prelude::*;
 
 pub fn register(cases: &mut Registry) {
     add!(cases:
-        a_strided_input, a_transposed_input, a_strided_output, a_window_of_a_window, both_halves_of_a_split,
-        contiguous_windows_are_slices, a_strided_window_is_no_slice, reading_a_window, writing_a_window,
-        a_window_beyond_the_array, each_axis_is_checked, a_window_ends_at_its_edge, views_in_helpers,
+        a_strided_input,
+        a_transposed_input,
+        a_strided_output,
+        a_window_of_a_window,
+        both_halves_of_a_split,
+        contiguous_windows_are_slices,
+        a_strided_window_is_no_slice,
+        reading_a_window,
+        writing_a_window,
+        a_window_beyond_the_array,
+        each_axis_is_checked,
+        a_window_ends_at_its_edge,
+        views_in_helpers,
     );
 }
 

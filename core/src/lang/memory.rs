@@ -80,7 +80,8 @@ built_in! {
     ///
     /// Nothing is allocated on a heap. The result is a `Box` because the borrow checker sees
     /// through one, and so accepts `sums[i] += sums[j]` for a generic `T`.
-    pub fn shared[T: Element, S: SharedShape](shape: S) -> Box<S::Memory<T>> = Intrinsic::Shared(T::element_type());
+    pub fn shared[T: Element, S: SharedShape](shape: S) -> Box<S::Memory<T>> =
+        Intrinsic::Shared(T::element_type());
 
     /// Waits for all items of the workgroup, and makes their earlier writes to shared and global
     /// memory visible to each other.

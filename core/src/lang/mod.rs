@@ -8,7 +8,8 @@
 macro_rules! built_in {
     ($(
         $(#[$doc:meta])*
-        pub fn $name:ident [$($generics:tt)*] ($($param:ident: $ty:ty),*) $(-> $result:ty)? = $built_in:expr;
+        pub fn $name:ident [$($generics:tt)*] ($($param:ident: $ty:ty),*) $(-> $result:ty)? =
+            $built_in:expr;
     )*) => {$(
         $(#[$doc])*
         #[track_caller]

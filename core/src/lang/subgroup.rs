@@ -43,16 +43,20 @@ built_in! {
     pub fn shuffle[T: Value](x: T, lane: usize) -> T = Intrinsic::Shuffle(Subgroup, Shuffle::From);
 
     /// The `x` of the lane `delta` below the caller's, or its own if that lane is absent.
-    pub fn shuffle_up[T: Value](x: T, delta: usize) -> T = Intrinsic::Shuffle(Subgroup, Shuffle::Up);
+    pub fn shuffle_up[T: Value](x: T, delta: usize) -> T =
+        Intrinsic::Shuffle(Subgroup, Shuffle::Up);
 
     /// The `x` of the lane `delta` above the caller's, or its own if that lane is absent.
-    pub fn shuffle_down[T: Value](x: T, delta: usize) -> T = Intrinsic::Shuffle(Subgroup, Shuffle::Down);
+    pub fn shuffle_down[T: Value](x: T, delta: usize) -> T =
+        Intrinsic::Shuffle(Subgroup, Shuffle::Down);
 
     /// The `x` of the lane `lane() ^ mask`, or the caller's own if that lane is absent.
-    pub fn shuffle_xor[T: Value](x: T, mask: usize) -> T = Intrinsic::Shuffle(Subgroup, Shuffle::Xor);
+    pub fn shuffle_xor[T: Value](x: T, mask: usize) -> T =
+        Intrinsic::Shuffle(Subgroup, Shuffle::Xor);
 
     /// The `x` of this lane, or the caller's own if that lane is absent.
-    pub fn broadcast[T: Value](x: T, lane: usize) -> T = Intrinsic::Shuffle(Subgroup, Shuffle::From);
+    pub fn broadcast[T: Value](x: T, lane: usize) -> T =
+        Intrinsic::Shuffle(Subgroup, Shuffle::From);
 
     /// The lanes for which `vote` is true.
     pub fn ballot[](vote: bool) -> Mask = Intrinsic::Collective(Subgroup, Ballot);

@@ -26,7 +26,8 @@ built_in! {
     pub fn all[](vote: bool) -> bool = Intrinsic::Collective(Workgroup, Reduce(Combine::All));
 
     /// The `x` of the item with this `local_id`, or zero if that item is absent.
-    pub fn broadcast[T: Value](x: T, local_id: usize) -> T = Intrinsic::Shuffle(Workgroup, Shuffle::From);
+    pub fn broadcast[T: Value](x: T, local_id: usize) -> T =
+        Intrinsic::Shuffle(Workgroup, Shuffle::From);
 
     /// The sum of `x` over the items up to the caller, in the order of `local_id`.
     pub fn inclusive_sum[T: Primitive](x: T) -> T = Intrinsic::Collective(Workgroup, InclusiveSum);

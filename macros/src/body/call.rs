@@ -213,7 +213,12 @@ impl Translator<'_> {
         *expr = self.tie(&result_slot, place_witness, &*expr);
         Ok(node(
             span,
-            quote!(Method { callee: #leaf, name: #name, receiver: &#receiver, arguments: &[#(#arguments),*] }),
+            quote!(Method {
+                callee: #leaf,
+                name: #name,
+                receiver: &#receiver,
+                arguments: &[#(#arguments),*],
+            }),
         ))
     }
 

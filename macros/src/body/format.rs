@@ -54,9 +54,10 @@ impl Translator<'_> {
                 });
             }
         }
-        Ok(
-            quote!(&Text { pieces: &[#(#pieces,)* Piece::Text(#after)], arguments: &[#(#values),*] }),
-        )
+        Ok(quote!(&Text {
+            pieces: &[#(#pieces,)* Piece::Text(#after)],
+            arguments: &[#(#values),*],
+        }))
     }
 
     /// The tree of the `x` in `"{x}"`.
@@ -127,8 +128,8 @@ fn format_spec(mut spec: &str, template: &LitStr) -> Result<TokenStream> {
         "e" => quote!(LowerExp),
         "E" => quote!(UpperExp),
         _ => {
-            let message = "device code formats with `?`, `x`, `X`, `o`, `b`, `e` and `E`, and with a \
-                           width and a precision that are written as numbers";
+            let message = "device code formats with `?`, `x`, `X`, `o`, `b`, `e` and `E`, and \
+                           with a width and a precision that are written as numbers";
             return refuse(template, message);
         }
     };

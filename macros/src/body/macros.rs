@@ -31,9 +31,9 @@ impl Translator<'_> {
             "assert" => 1,
             "assert_eq" | "assert_ne" => 2,
             _ => {
-                let message = "device code can use only `print!`, `println!`, `assert!`, `assert_eq!`, \
-                               `assert_ne!`, `panic!`, `unreachable!` and `matches!`; write a \
-                               `#[device]` function instead";
+                let message = "device code can use only `print!`, `println!`, `assert!`, \
+                               `assert_eq!`, `assert_ne!`, `panic!`, `unreachable!` and \
+                               `matches!`; write a `#[device]` function instead";
                 return refuse(&call.path, message);
             }
         };

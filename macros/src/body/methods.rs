@@ -40,7 +40,8 @@ const OBJECT: &str = "
     len is_empty shape iter iter_mut into_iter map count contains call
     fill swap copy_from_slice split_at split_at_mut as_slice as_mut_slice
     chunks chunks_mut chunks_exact chunks_exact_mut windows
-    load store compare_and_swap fetch_add fetch_sub fetch_min fetch_max fetch_and fetch_or fetch_xor";
+    load store compare_and_swap
+    fetch_add fetch_sub fetch_min fetch_max fetch_and fetch_or fetch_xor";
 
 /// The name of the marker type for the family that has this method.
 pub fn family(method: &Ident) -> Ident {

@@ -7,8 +7,17 @@ use crate::cases::prelude::*;
 
 pub fn register(cases: &mut Registry) {
     agree!(cases:
-        generic_helpers, const_generic_helpers, helpers_in_modules, helpers_that_borrow, methods,
-        methods_with_built_in_names, generic_structs, traits, overloaded_operators, closures, closures_as_arguments,
+        generic_helpers,
+        const_generic_helpers,
+        helpers_in_modules,
+        helpers_that_borrow,
+        methods,
+        methods_with_built_in_names,
+        generic_structs,
+        traits,
+        overloaded_operators,
+        closures,
+        closures_as_arguments,
     );
 }
 

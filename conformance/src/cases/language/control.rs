@@ -5,10 +5,29 @@ use crate::cases::prelude::*;
 
 pub fn register(cases: &mut Registry) {
     agree!(cases:
-        if_chains, short_circuits, order_of_operands, order_of_assignments, match_on_integers, match_with_guards,
-        match_on_tuples, if_let_and_let_else, while_loops, loops_with_values, labels, labelled_blocks, early_returns,
-        diverging_expressions, ranges, reversed_ranges, stepped_ranges, ranges_at_the_edges, the_range_is_read_once,
-        iterator_adapters, iterator_consumers, chunks_and_windows, values_that_swap_in_a_loop,
+        if_chains,
+        short_circuits,
+        order_of_operands,
+        order_of_assignments,
+        match_on_integers,
+        match_with_guards,
+        match_on_tuples,
+        if_let_and_let_else,
+        while_loops,
+        loops_with_values,
+        labels,
+        labelled_blocks,
+        early_returns,
+        diverging_expressions,
+        ranges,
+        reversed_ranges,
+        stepped_ranges,
+        ranges_at_the_edges,
+        the_range_is_read_once,
+        iterator_adapters,
+        iterator_consumers,
+        chunks_and_windows,
+        values_that_swap_in_a_loop,
     );
 }
 

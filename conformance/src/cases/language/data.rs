@@ -5,10 +5,27 @@ use crate::cases::prelude::*;
 
 pub fn register(cases: &mut Registry) {
     agree!(cases:
-        shadowing, hygiene, late_initialisation, literal_types, float_literal_types[Feature::F64], constants,
-        pointer_sized_integers, booleans, compound_assignments, tuples, values_are_copied, small_arrays,
-        large_arrays, nested_arrays, constant_tables, structs, arrays_in_structs, references, reference_patterns,
-        references_chosen_at_run_time, subslices,
+        shadowing,
+        hygiene,
+        late_initialisation,
+        literal_types,
+        float_literal_types[Feature::F64],
+        constants,
+        pointer_sized_integers,
+        booleans,
+        compound_assignments,
+        tuples,
+        values_are_copied,
+        small_arrays,
+        large_arrays,
+        nested_arrays,
+        constant_tables,
+        structs,
+        arrays_in_structs,
+        references,
+        reference_patterns,
+        references_chosen_at_run_time,
+        subslices,
     );
 }
 

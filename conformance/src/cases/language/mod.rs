@@ -13,7 +13,8 @@ use super::prelude::*;
 /// Adds a case for each function.
 macro_rules! agree {
     ($cases:ident: $($function:ident $([$need:expr])?),* $(,)?) => {$(
-        $cases.add(stringify!($function), |device| super::check(device, op!(|x| $function(x))))$(.needs([$need]))?;
+        $cases.add(stringify!($function), |device| super::check(device, op!(|x| $function(x))))
+            $(.needs([$need]))?;
     )*};
 }
 use agree;

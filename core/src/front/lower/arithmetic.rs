@@ -182,7 +182,7 @@ impl Lowerer {
             Operator::Shr => BinaryOp::Shr,
             _ => {
                 let (left, right) = (self.follow_value(left)?, self.follow_value(right)?);
-                // A pattern compares structs field by field, but `==` may have been written by hand.
+                // A pattern compares structs by their fields, but `==` may be written by hand.
                 if [&left, &right].iter().any(|side| {
                     side.ty
                         .any(&|ty| matches!(ty.kind(), Some(Kind::Struct(..))))

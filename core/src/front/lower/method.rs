@@ -70,7 +70,10 @@ impl Lowerer {
                         tree::Kind::Method { .. } | tree::Kind::Range { .. }
                     )
                 {
-                    return self.refuse("device code cannot use up part of a stored iterator; make it where it is used");
+                    return self.refuse(
+                        "device code cannot use up part of a stored iterator; \
+                         make it where it is used",
+                    );
                 }
                 self.iterator_method(name, value, arguments, result)
             }

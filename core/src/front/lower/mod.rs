@@ -90,9 +90,7 @@ fn lower_here(
             }
             Err(Stop::Learned(_)) => (
                 lowerer.b.loc,
-                format!(
-                    "it exceeds the limit of {MAX_ATTEMPTS} choices between references to different data"
-                ),
+                format!("it exceeds the limit of {MAX_ATTEMPTS} choices among references"),
             ),
             Err(Stop::Refused(refusal)) => *refusal,
         };

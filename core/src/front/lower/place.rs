@@ -254,9 +254,19 @@ impl Lowerer {
             (Extent::Slice(len), _) => Ok((place.clone(), *len)),
             (Extent::One, Ty::Array(element, len)) => {
                 let len = self.b.constant(*len);
-                Ok((Place { ty: (**element).clone(), extent: Extent::Slice(len), ..place.clone() }, len))
+                Ok((
+                    Place {
+                        ty: (**element).clone(),
+                        extent: Extent::Slice(len),
+                        ..place.clone()
+                    },
+                    len,
+                ))
             }
-            _ => self.refuse("device code indexes only arrays, slices and views; call a `#[device]` method instead"),
+            _ => self.refuse(
+                "device code indexes only arrays, slices and views; \
+                 call a `#[device]` method instead",
+            ),
         }
     }
 
@@ -319,8 +329,11 @@ impl Lowerer {
         index: &Value,
     ) -> Lowered<Place> {
         let is_usize = |&index: &ir::Value| self.b.ty(index) == ir::Type::U64;
-        if index.scalars.len() != shape.len() || !index.scalars.iter().all(is_usize) {
-            return self.malformed();
+        if index.ty.kind().is_some()
+            || index.scalars.len() != shape.len()
+            || !index.scalars.iter().all(is_usize)
+        {
+            return self.refuse("device code indexes a view only with a `[usize; N]`");
         }
         let mut address = view.address.clone();
         for (axis, &position) in index.scalars.iter().enumerate() {

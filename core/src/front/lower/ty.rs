@@ -153,7 +153,7 @@ impl Ty {
                 );
                 if !record.is_well_laid_out() {
                     return Err(format!(
-                        "the fields of `{name}` are not aligned; make it `#[repr(C)]`, without `packed`"
+                        "the fields of `{name}` are not aligned; declare it without `packed`"
                     ));
                 }
                 Self::Record(Rc::new(record))
@@ -365,8 +365,8 @@ impl Lowerer {
         let is_too_long = |ty: &Ty| matches!(ty, Ty::Array(_, len) if *len > MAX_SCALARS);
         if ty.scalar_count() > MAX_SCALARS || ty.size() > u32::MAX.into() || ty.any(&is_too_long) {
             return self.refuse(format!(
-                "a value that is copied whole may have at most {MAX_SCALARS} scalars; keep this one \
-                 in an array, and index it there"
+                "a value that is copied whole may have at most {MAX_SCALARS} scalars; keep this \
+                 one in an array, and index it there"
             ));
         }
         self.check_size()

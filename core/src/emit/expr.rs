@@ -107,7 +107,9 @@ fn input_text(input: Input, ty: Type) -> String {
             c_type(ty.unsigned())
         ),
         Input::GroupIndex(axis) => format!("gl_group_{}()", ["z", "y", "x"][axis]),
-        _ => "gl_thread()".to_owned(),
+        crate::gpu::THREAD => "gl_thread()".to_owned(),
+        // A native group is one row of threads.
+        _ => "0".to_owned(),
     }
 }
 

@@ -16,10 +16,12 @@ mod effects;
 mod grid;
 mod plan;
 mod polynomial;
+mod tally;
 mod widen;
 
 pub use choose::Room;
 pub use effects::Logs;
+pub use grid::THREAD;
 pub use plan::Plan;
 
 use crate::analysis::interval::Interval;
@@ -76,7 +78,12 @@ pub struct Lowered {
 /// Lowers a kernel.
 pub fn lower(items: &Items<'_>, traits: &Traits, info: &DeviceInfo) -> Lowered {
     let lowering = Lowering::new(items, traits, info);
-    let (plan, widened, reason) = choose::choose(&lowering);
+    let choose::Choice {
+        plan,
+        ir: widened,
+        reason,
+        ..
+    } = choose::choose(&lowering);
     let (threads, layout) = (lowering.threads(&plan), lowering.layout);
     let reduced = collectives::lower(
         &widened,

@@ -1,3 +1,45 @@
 //! The `gridlane` command.
 
-fn main() {}
+mod conformance;
+mod devices;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Looks into the devices that gridlane runs kernels on.
+#[derive(Parser)]
+#[command(name = "gridlane", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List each device, and for each missing back end the reason and the cure
+    Devices,
+    /// Check that a device gives every kernel its one meaning
+    Conformance(conformance::Options),
+}
+
+/// What a command returns. An error is shown on standard error, and exits with 1.
+type Outcome = Result<ExitCode, Box<dyn std::error::Error>>;
+
+fn main() -> ExitCode {
+    let out = &mut io::stdout();
+    let outcome = match Cli::parse().command {
+        Command::Devices => devices::run(out),
+        Command::Conformance(options) => conformance::run(&options, out),
+    };
+    outcome.unwrap_or_else(|error| {
+        let reader_left = error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
+        if !reader_left {
+            _ = writeln!(io::stderr(), "gridlane: {error}");
+        }
+        ExitCode::FAILURE
+    })
+}

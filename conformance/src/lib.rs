@@ -19,13 +19,17 @@ extern crate gridlane_core as gridlane;
 
 mod case;
 mod cases;
+mod components;
 mod expect;
 pub mod random;
 mod suite;
+mod widening;
 
 pub use case::{Capability, Case, Outcome};
 pub use cases::math::ulp_limits;
+pub use components::require;
 pub use suite::{Report, Suite};
+pub use widening::always_widening;
 
 /// Declares a `#[test]` for each area of the suite, on the device that the expression gives.
 ///

@@ -98,4 +98,15 @@ impl fmt::Display for AnyDevice {
     }
 }
 
-crate::forward_device!(AnyDevice, |any| *any.0.backend);
+// SAFETY: the wrapped device does all the work.
+unsafe impl Device for AnyDevice {
+    fn info(&self) -> &DeviceInfo {
+        self.0.info()
+    }
+
+    fn to_any(&self) -> AnyDevice {
+        self.clone()
+    }
+
+    crate::forward_work!(|any| any.0.backend);
+}

@@ -1,12 +1,13 @@
 //! The conformance suite, on the interpreter that defines a kernel's meaning.
 
-gridlane_conformance::tests!(gridlane::CheckDevice::new());
+gridlane_conformance::tests!(gridlane_check::CheckDevice::new());
 
 /// The suite itself: it can fail, it skips for a reason, and it keeps known failures honest.
 mod suite {
-    use gridlane::backend::{Dispatch, Handle, Kernel, Strategy, Transfer};
-    use gridlane::{AnyDevice, CheckDevice, Device, DeviceInfo, Feature, Result};
+    use gridlane_check::CheckDevice;
     use gridlane_conformance::{Capability, Outcome, Suite};
+    use gridlane_core::backend::{Dispatch, Handle, Kernel, Strategy, Transfer};
+    use gridlane_core::{AnyDevice, Device, DeviceInfo, Feature, Result};
 
     /// The interpreter, but it runs each launch `times` times.
     #[derive(Clone)]
@@ -138,7 +139,7 @@ mod suite {
 
     #[test]
     fn the_manual_has_the_suites_accuracy() {
-        let manual = include_str!("../docs/language.md");
+        let manual = include_str!("../../../docs/language.md");
         for (function, ulps) in gridlane_conformance::ulp_limits() {
             let row = manual
                 .lines()

@@ -238,10 +238,9 @@ macro_rules! list_operands {
 impl Op {
     /// The values that it reads, not counting those that its regions read.
     pub fn operands(&self) -> Values {
-        list_operands!(self, iter, |expr: &Expr| expr
-            .operands()
-            .into_iter()
-            .collect())
+        list_operands!(self, iter, |expr: &Expr| Values::from_slice(
+            &expr.operands()
+        ))
         .copied()
         .collect()
     }

@@ -94,6 +94,7 @@ fn trip_count(
                 .copied()
                 .unwrap_or_else(|| r.b.as_const(r.value(value)))
         };
+        let mut is_counted = false;
         for inst in &body.insts {
             let mut result = None;
             match &inst.op {
@@ -106,11 +107,11 @@ fn trip_count(
                 {
                     result = eval::expr(*expr, |value| constant(&known, value));
                 }
-                Op::If { cond, then, .. }
-                    if then.exit.target == Some(label)
-                        && constant(&known, *cond) == Some(true.into()) =>
-                {
-                    return Some(trips);
+                Op::If { cond, then, .. } if then.exit.target == Some(label) => {
+                    match constant(&known, *cond) {
+                        Some(leaves) if leaves == true.into() => return Some(trips),
+                        leaves => is_counted |= leaves.is_some(),
+                    }
                 }
                 _ => {}
             }
@@ -118,6 +119,9 @@ fn trip_count(
         }
         if !body.yields() {
             return Some(trips);
+        }
+        if !is_counted {
+            return None;
         }
         state = body
             .exit

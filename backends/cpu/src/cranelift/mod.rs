@@ -223,7 +223,7 @@ impl<'a, 'f> Translator<'a, 'f> {
             }
             Inst::Return => _ = self.b.ins().return_(&[]),
             Inst::StoreMasked { .. } => unreachable!("the target has no masked moves"),
-            Inst::Label(_) | Inst::Enter(_) | Inst::Leave => {}
+            Inst::Prefetch(_) | Inst::Label(_) | Inst::Enter(_) | Inst::Leave => {}
         }
     }
 

@@ -3,7 +3,7 @@
 //! Each pure operation is folded, merged with an equal one in scope, and placed outside every loop
 //! that does not change its operands. A branch on a constant writes only the side that is taken.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::*;
 
@@ -20,7 +20,7 @@ struct Scope {
 struct Origin {
     /// The depth of the scope that declares the register.
     depth: usize,
-    /// The pure operation that it always equals.
+    /// The pure operation that it always equals, or the load that gave it.
     definition: Option<Op>,
     /// Whether it may be set again while what was computed from it is in scope.
     changes: bool,
@@ -35,8 +35,8 @@ pub struct Builder {
     target: Target,
     regs: Vec<Content>,
     origins: Vec<Origin>,
-    constants: HashMap<Content, Reg>,
-    numbering: HashMap<Op, Reg>,
+    constants: FxHashMap<Content, Reg>,
+    numbering: FxHashMap<Op, Reg>,
     scopes: Vec<Scope>,
     /// For each label, whether anything goes there.
     targeted: Vec<bool>,
@@ -52,8 +52,8 @@ impl Builder {
             target,
             regs: Vec::new(),
             origins: Vec::new(),
-            constants: HashMap::new(),
-            numbering: HashMap::new(),
+            constants: FxHashMap::default(),
+            numbering: FxHashMap::default(),
             scopes: vec![Scope::default()],
             targeted: Vec::new(),
             reachable: true,
@@ -158,7 +158,7 @@ impl Builder {
         self.regs[reg.index()].is_vector()
     }
 
-    /// The pure operation behind a register.
+    /// The pure operation, or the load, behind a register.
     pub fn definition(&self, reg: Reg) -> Option<Op> {
         self.origins[reg.index()].definition
     }
@@ -233,11 +233,13 @@ impl Builder {
             (changes || origin.changes, origin.depth.max(deepest))
         });
         if changes || op.is_load() || matches!(op, Op::Copy(_)) {
+            let definition = Some(op).filter(|op| op.is_load());
             let result = self.declare(
                 content,
                 Origin {
                     depth: self.depth(),
-                    ..Origin::default()
+                    definition,
+                    changes: false,
                 },
             );
             self.push(Inst::Set(result, op));
@@ -336,6 +338,11 @@ impl Builder {
     pub fn effect(&mut self, inst: Inst) {
         self.effects += usize::from(self.reachable);
         self.push(inst);
+    }
+
+    /// See [`Inst::Prefetch`].
+    pub fn prefetch(&mut self, at: Address) {
+        self.push(Inst::Prefetch(at));
     }
 
     /// See [`Inst::Store`].
@@ -466,11 +473,11 @@ impl Builder {
 
     /// Closes a conditional scope, and opens one that runs in its place.
     pub fn begin_else(&mut self, OpenIf(otherwise): OpenIf, span: Option<Span>) -> OpenIf {
-        let end = self.label();
+        let (end, both_run) = (self.label(), self.reachable && self.targeted[otherwise.0]);
         self.jump(end);
         self.close();
         self.bind(otherwise);
-        self.open(span);
+        self.open(span.filter(|_| both_run));
         OpenIf(end)
     }
 

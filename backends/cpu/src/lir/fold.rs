@@ -113,6 +113,7 @@ fn scalar(b: &mut Builder, op: ScalarOp, x: Reg, y: Reg) -> Option<Reg> {
     match (b.as_int(x), b.as_int(y)) {
         (Some(x), Some(y)) => evaluate(op, x, y).map(|value| b.int(value)),
         (Some(_), None) if op.commutes() => Some(b.scalar(op, y, x)),
+        (None, None) if op.commutes() && x > y => Some(b.scalar(op, y, x)),
         (None, Some(y)) => with_constant(b, op, x, y),
         _ if op == ScalarOp::Sub && x == y => Some(b.int(0)),
         (None, None) if matches!(op, ScalarOp::Add | ScalarOp::Sub) => {
@@ -167,6 +168,7 @@ fn extend(b: &mut Builder, bytes: u8, signed: bool, value: Reg) -> Option<Reg> {
     }
     match b.definition(value)? {
         Op::Test(_) => Some(value),
+        Op::Load { bytes: read, .. } if read < bytes || read == bytes && !signed => Some(value),
         Op::Extend {
             bytes: from, value, ..
         } if from >= bytes => Some(b.op(Op::Extend {

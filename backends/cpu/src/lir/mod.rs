@@ -14,6 +14,8 @@
 mod builder;
 mod fold;
 mod op;
+#[cfg(test)]
+mod tests;
 mod tidy;
 
 pub use builder::Builder;
@@ -22,7 +24,7 @@ pub use op::{
 };
 pub use tidy::lay_out;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// What widening needs to know of a code generator.
 #[derive(Clone, Copy, Debug)]
@@ -83,7 +85,7 @@ pub enum Span {
     Apart,
     /// It seldom runs.
     Rare,
-    /// It seldom runs, follows a branch around it, and is moved out of the way.
+    /// It seldom runs, is one arm of a branch, and is moved out of the way.
     Aside,
 }
 
@@ -109,6 +111,8 @@ pub enum Inst {
         at: Address,
         value: Reg,
     },
+    /// Hints that an address will be read. It need not be valid.
+    Prefetch(Address),
     /// Asks the host to serve [`crate::abi::Request`] number `request`.
     Call { request: u32 },
     /// Marks a place.
@@ -136,25 +140,34 @@ impl Inst {
 
     /// The registers that it reads.
     pub fn operands(mut self) -> SmallVec<[Reg; 4]> {
-        self.operands_mut().into_iter().map(|reg| *reg).collect()
+        let mut operands = SmallVec::new();
+        self.visit_operands(&mut |reg| operands.push(*reg));
+        operands
     }
 
-    fn operands_mut(&mut self) -> SmallVec<[&mut Reg; 4]> {
+    fn visit_operands(&mut self, visit: &mut impl FnMut(&mut Reg)) {
         match self {
-            Self::Set(_, op) => op.operands_mut(),
-            Self::Store { to, value, .. } => to.regs_mut().chain([value]).collect(),
-            Self::StoreMasked {
-                to, value, mask, ..
-            } => to.regs_mut().chain([value, mask]).collect(),
+            Self::Set(_, op) => op.visit_operands(visit),
             Self::Atomic {
-                op: AtomicOp::CompareSwap { expected },
+                op: AtomicOp::CompareSwap { expected: other },
                 at,
                 value,
                 ..
-            } => at.regs_mut().chain([value, expected]).collect(),
-            Self::Atomic { at, value, .. } => at.regs_mut().chain([value]).collect(),
-            Self::Branch(condition, _) => smallvec![&mut condition.left, &mut condition.right],
-            _ => smallvec![],
+            }
+            | Self::StoreMasked {
+                to: at,
+                value,
+                mask: other,
+                ..
+            } => at.regs_mut().chain([value, other]).for_each(visit),
+            Self::Store { to: at, value, .. } | Self::Atomic { at, value, .. } => {
+                at.regs_mut().chain([value]).for_each(visit)
+            }
+            Self::Prefetch(at) => at.regs_mut().for_each(visit),
+            Self::Branch(Condition { left, right, .. }, _) => {
+                [left, right].into_iter().for_each(visit)
+            }
+            _ => {}
         }
     }
 

@@ -1,6 +1,6 @@
 //! The operations that compute a value.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Reg;
 
@@ -287,12 +287,14 @@ impl Address {
 impl Op {
     /// The registers that it reads.
     pub fn operands(mut self) -> SmallVec<[Reg; 4]> {
-        self.operands_mut().into_iter().map(|reg| *reg).collect()
+        let mut operands = SmallVec::new();
+        self.visit_operands(&mut |reg| operands.push(*reg));
+        operands
     }
 
-    pub(super) fn operands_mut(&mut self) -> SmallVec<[&mut Reg; 4]> {
+    pub(super) fn visit_operands(&mut self, visit: &mut impl FnMut(&mut Reg)) {
         match self {
-            Self::Argument(_) => smallvec![],
+            Self::Argument(_) => {}
             Self::Copy(a)
             | Self::Extend { value: a, .. }
             | Self::TrailingZeros(a)
@@ -302,7 +304,7 @@ impl Op {
             | Self::ShiftBy(_, _, a, _)
             | Self::Sqrt(_, a)
             | Self::Round(_, _, a)
-            | Self::Convert(_, a) => smallvec![a],
+            | Self::Convert(_, a) => visit(a),
             Self::Scalar(_, a, b)
             | Self::Test(Condition {
                 left: a, right: b, ..
@@ -313,8 +315,10 @@ impl Op {
                 indexes: b,
             }
             | Self::Join(a, b)
-            | Self::Narrow(a, b) => smallvec![a, b],
-            Self::Choose(Condition { left, right, .. }, a, b) => smallvec![a, b, left, right],
+            | Self::Narrow(a, b) => [a, b].into_iter().for_each(visit),
+            Self::Choose(Condition { left, right, .. }, a, b) => {
+                [a, b, left, right].into_iter().for_each(visit)
+            }
             Self::Fma {
                 operands: [a, b, c],
                 ..
@@ -324,13 +328,15 @@ impl Op {
                 yes: b,
                 mask: c,
             } => {
-                smallvec![a, b, c]
+                [a, b, c].into_iter().for_each(visit);
             }
             Self::Load { from, .. }
             | Self::LoadVector { from, .. }
-            | Self::LoadSplat { from, .. } => from.regs_mut().collect(),
+            | Self::LoadSplat { from, .. } => {
+                from.regs_mut().for_each(visit);
+            }
             Self::LoadLane { from, into: a, .. } | Self::LoadMasked { from, mask: a, .. } => {
-                std::iter::once(a).chain(from.regs_mut()).collect()
+                from.regs_mut().chain([a]).for_each(visit);
             }
         }
     }

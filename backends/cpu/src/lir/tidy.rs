@@ -62,13 +62,13 @@ pub(super) fn coalesce(function: &mut Function) {
             .inspect(|result| set_at[result.index()] = result_set_at);
     }
 
-    let rename = |reg: &mut Reg| {
+    let mut rename = |reg: &mut Reg| {
         while let Some(merged) = merged_into[reg.index()] {
             *reg = merged;
         }
     };
     function.insts.retain_mut(|inst| {
-        inst.operands_mut().into_iter().for_each(rename);
+        inst.visit_operands(&mut rename);
         if let Inst::Set(result, _) | Inst::Atomic { old: result, .. } = inst {
             rename(result);
         }
@@ -83,18 +83,18 @@ pub fn lay_out(function: &mut Function) {
     // For each open span that is aside, the line that it interrupts and the label that resumes it.
     let mut open: Vec<Option<(Vec<Inst>, Label)>> = Vec::new();
     for &inst in &function.insts {
-        match (inst, line.last_mut()) {
-            (Inst::Enter(Span::Aside), Some(last @ &mut Inst::Branch(skips, resume))) => {
-                let start = Label(function.labels);
-                function.labels += 1;
-                *last = Inst::Branch(!skips, start);
-                open.push(Some((
-                    std::mem::replace(&mut line, vec![Inst::Label(start)]),
-                    resume,
-                )));
+        match inst {
+            Inst::Enter(Span::Aside) => {
+                let arm = detach_arm(&mut line, &mut function.labels);
+                open.push(arm.map(|(start, resume)| {
+                    (
+                        std::mem::replace(&mut line, vec![Inst::Label(start)]),
+                        resume,
+                    )
+                }));
             }
-            (Inst::Enter(_), _) => open.push(None),
-            (Inst::Leave, _) => {
+            Inst::Enter(_) => open.push(None),
+            Inst::Leave => {
                 if let Some((interrupted, resume)) = open.pop().flatten() {
                     append(&mut line, Inst::Jump(resume));
                     asides.extend(std::mem::replace(&mut line, interrupted));
@@ -105,6 +105,24 @@ pub fn lay_out(function: &mut Function) {
     }
     line.append(&mut asides);
     function.insts = line;
+}
+
+/// Makes the line skip the arm of a branch that comes next. Gives the labels of the arm's start and
+/// of the code after it.
+fn detach_arm(line: &mut Vec<Inst>, labels: &mut usize) -> Option<(Label, Label)> {
+    match *line.as_mut_slice() {
+        [.., Inst::Branch(ref mut skips, ref mut to)] => {
+            let start = Label(*labels);
+            *labels += 1;
+            *skips = !*skips;
+            Some((start, std::mem::replace(to, start)))
+        }
+        [.., Inst::Jump(resume), Inst::Label(start)] => {
+            line.truncate(line.len() - 2);
+            Some((start, resume))
+        }
+        _ => None,
+    }
 }
 
 /// Appends an instruction, and drops the jumps that it makes needless.

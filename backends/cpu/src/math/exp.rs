@@ -7,11 +7,11 @@ use super::*;
 /// What `ln 2` exceeds its nearest `f64` by.
 const LN_2_TAIL: f64 = 2.319_046_813_846_299_6e-17;
 
-/// An integer `n`, as a float and as the two halves of `2^n`. One factor could not reach the
-/// subnormals, or infinity.
+/// The integer `n`.
 struct Power<'a> {
     n: Term<'a>,
-    factors: [Term<'a>; 2],
+    /// Its low bits are `n` plus twice the exponent's bias.
+    shifted: Term<'a>,
 }
 
 impl<'a> Power<'a> {
@@ -20,13 +20,16 @@ impl<'a> Power<'a> {
         let ty = x.ty();
         let shifter = integer_shifter(ty) + 2.0 * exponent_bias(ty) as f64;
         let shifted = x.mul_add(scale, shifter);
-        let (both, first) = (shifted.bits(), shifted.bits() >> 1);
-        let factors =
-            [first, both - first].map(|exponent| (exponent << fraction_bits(ty)).bitcast(ty));
         Self {
             n: shifted - shifter,
-            factors,
+            shifted,
         }
+    }
+
+    /// The two halves of `2^n`. One factor could not reach the subnormals, or infinity.
+    fn factors(&self) -> [Term<'a>; 2] {
+        let (ty, both) = (self.n.ty(), self.shifted.bits());
+        [both >> 1, both - (both >> 1)].map(|exponent| (exponent << fraction_bits(ty)).bitcast(ty))
     }
 
     /// `x - n ln 2`
@@ -37,7 +40,8 @@ impl<'a> Power<'a> {
     }
 
     fn times(&self, x: Term<'a>) -> Term<'a> {
-        x * self.factors[0] * self.factors[1]
+        let [first, second] = self.factors();
+        x * first * second
     }
 }
 
@@ -74,7 +78,7 @@ pub(super) fn exp_m1(x: Term<'_>, accuracy: Accuracy) -> Term<'_> {
     let small =
         series_tail(r, LN_2 / 2.0, accuracy, |n| factorial(n + 1).recip()).mul_add(r * r, r);
     // `2^n (1 + small) - 1`, with the second factor taken out so that nothing overflows early.
-    let [first, second] = power.factors;
+    let [first, second] = power.factors();
     let reciprocal_bits = (2 * exponent_bias(x.ty())) << fraction_bits(x.ty());
     let reciprocal = (reciprocal_bits.like(second.bits()) - second.bits()).bitcast(x.ty());
     (small.mul_add(first, first - reciprocal) * second).copysign(x)

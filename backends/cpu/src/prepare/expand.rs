@@ -11,28 +11,19 @@ use gridlane_core::ir::*;
 use gridlane_core::passes::rewrite::{Pass, Rewriter, one, rewrite};
 
 use super::term::{Operand, Term, with_terms};
-use super::{bits, casts};
+use super::{bits, casts, count_reads};
 use crate::math;
 
+/// The size of kernel past which math functions are left to the host, since each may grow to a
+/// hundred instructions.
+const MAX_SIZE: usize = MAX_INSTRUCTIONS;
+
 pub(super) fn expand(kernel: &Kernel) -> Kernel {
-    let mut reads = vec![0; kernel.values.len()];
-    kernel.body.walk(&mut |inst| {
-        let handed_over = inst
-            .op
-            .regions()
-            .into_iter()
-            .flat_map(|region| region.exit.values.clone());
-        inst.op
-            .operands()
-            .into_iter()
-            .chain(handed_over)
-            .for_each(|value| reads[value.index()] += 1);
-    });
     rewrite(
         kernel,
         &mut Expand {
             definitions: kernel.definitions(),
-            reads,
+            reads: count_reads(kernel),
         },
     )
 }
@@ -47,6 +38,9 @@ impl Pass for Expand {
         let Op::Eval(expr) = inst.op else {
             return r.copy(self, inst);
         };
+        if matches!(expr, Expr::Math(..) | Expr::Math2(..)) && r.b.size() > MAX_SIZE {
+            return r.copy(self, inst);
+        }
         let operands = r.values(&expr.operands());
         let may_expand = !matches!(
             expr,

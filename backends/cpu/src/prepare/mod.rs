@@ -1,14 +1,16 @@
 //! The passes that bring a kernel's IR into the form that [`crate::widen`] takes.
 //!
 //! 1. [`expand`] rewrites the operations that vector units lack, and fuses multiplications.
-//! 2. [`localise`] gives each item its position and its own private memory.
-//! 3. [`split`] cuts the kernel at its barriers into *segments*, each of which runs for all the
+//! 2. [`defer`] collects atomic updates in a table for each thread.
+//! 3. [`localise`] gives each item its position and its own private memory.
+//! 4. [`split`] cuts the kernel at its barriers into *segments*, each of which runs for all the
 //!    items of a group before the next starts.
 //!
 //! The result is no longer a valid kernel: it says what one *thread* does.
 
 mod bits;
 mod casts;
+mod defer;
 mod expand;
 mod geometry;
 mod localise;
@@ -16,8 +18,9 @@ mod split;
 pub mod term;
 
 use gridlane_core::backend;
-use gridlane_core::ir::{HandleMap, Input, Kernel, Label, MAX_RANK};
+use gridlane_core::ir::{Handle, HandleMap, Input, Kernel, Label, MAX_RANK};
 
+pub use self::defer::Deferred;
 use self::geometry::Geometry;
 
 /// The number of items in a subgroup.
@@ -40,6 +43,8 @@ pub struct Prepared {
     pub kernel: Kernel,
     /// The blocks that run for each item.
     pub segments: HandleMap<Label, Pace>,
+    /// What the thread has to apply when its tile ends.
+    pub deferred: Vec<Deferred>,
     /// The extents of the local index, if the kernel can observe its group.
     pub group: Option<Vec<usize>>,
     /// The axis along which items run side by side.
@@ -49,7 +54,7 @@ pub struct Prepared {
 /// Prepares a kernel. One that cannot observe its group gets its lanes along `free_axis`.
 pub fn prepare(source: &backend::Kernel, free_axis: usize) -> Prepared {
     let geometry = Geometry::new(source);
-    let kernel = expand::expand(source.ir());
+    let (kernel, deferred) = defer::defer(expand::expand(source.ir()));
     let kernel = localise::localise(&kernel, geometry.as_ref());
     let (kernel, segments) = split::split(&kernel, geometry.as_ref());
     let lane_axis = geometry
@@ -58,7 +63,24 @@ pub fn prepare(source: &backend::Kernel, free_axis: usize) -> Prepared {
     Prepared {
         kernel,
         segments,
+        deferred,
         group: geometry.map(|geometry| geometry.rows),
         lane_axis,
     }
+}
+
+/// How often each value is read.
+fn count_reads(kernel: &Kernel) -> Vec<usize> {
+    let mut reads = vec![0; kernel.values.len()];
+    kernel.body.walk(&mut |inst| {
+        let handed_over = inst
+            .op
+            .regions()
+            .into_iter()
+            .flat_map(|region| &region.exit.values);
+        for value in inst.op.operands().iter().chain(handed_over) {
+            reads[value.index()] += 1;
+        }
+    });
+    reads
 }

@@ -1,11 +1,13 @@
 //! Atomics. One thread runs a whole workgroup, so only those on global memory need to be atomic.
 
-use gridlane_core::ir::{AtomicOp, BinaryOp, Combine, MemoryId, Type};
+use gridlane_core::ir::{AtomicOp, BinaryOp, Combine, CompareOp, MemoryId, Type};
 
 use super::Widener;
 use super::lanes::Unroll;
-use super::value::Wide;
-use crate::lir::{self, Address, Inst, Op, Reg, Relation, ScalarOp};
+use super::shape::Shape;
+use super::value::{Form, Wide};
+use crate::lir::{self, Address, Inst, Op, Reg, Relation, ScalarOp, Span};
+use crate::prepare::Deferred;
 
 impl Widener<'_> {
     /// `operands` starts with the index. `result` is the type of the old value, if it is needed.
@@ -17,6 +19,11 @@ impl Widener<'_> {
         result: Option<Type>,
     ) -> Option<Wide> {
         let ty = result.or(operands.get(1).map(|operand| operand.ty))?;
+        let is_private_row = !self.is_global(memory) && operands[0].shape() == Shape::Linear(1);
+        if is_private_row && op != AtomicOp::CompareSwap {
+            return Some(self.update_neighbours(op, memory, ty, operands))
+                .filter(|_| result.is_some());
+        }
         let access = |this: &mut Self, lane: &[Wide]| this.atomic_once(op, memory, ty, lane);
         if result.is_some() {
             return Some(Wide::varying(
@@ -30,8 +37,9 @@ impl Widener<'_> {
             AtomicOp::Update(BinaryOp::Max) => Some(Combine::Max),
             _ => None,
         };
-        // The sum of floats depends on their order, which must be one that the items could take.
-        match combine.filter(|&combine| combine != Combine::Sum || ty.is_int()) {
+        // Partial sums round otherwise than any order of the items' own additions.
+        let must_add_in_turn = ty.is_float() && self.kernel.header.strict_float;
+        match combine.filter(|&combine| combine != Combine::Sum || !must_add_in_turn) {
             Some(combine) if operands[0].is_uniform() => {
                 let total = self.reduce(combine, &operands[1]);
                 access(self, &[operands[0].clone(), total]);
@@ -46,6 +54,76 @@ impl Widener<'_> {
             }
         }
         None
+    }
+
+    /// An access in which each lane has an element of its own, and no other thread has any.
+    fn update_neighbours(
+        &mut self,
+        op: AtomicOp,
+        memory: MemoryId,
+        ty: Type,
+        operands: &[Wide],
+    ) -> Wide {
+        let old = self.load(ty, memory, &operands[0]);
+        let Some(operand) = operands.get(1) else {
+            return old;
+        };
+        let mut new = self.parts(operand);
+        if let AtomicOp::Update(op) = op {
+            new.iter_mut()
+                .zip(old.regs())
+                .for_each(|(part, &old)| *part = self.combine(op, ty, old, *part));
+        }
+        self.store(memory, &operands[0], &Wide::varying(ty, new));
+        old
+    }
+
+    /// Visits each chunk of the tables of deferred updates, with its index and the identity.
+    fn for_each_deferred_chunk(&mut self, write: impl Fn(&mut Self, Deferred, &Wide, &Wide)) {
+        for &deferred in &self.prepared.deferred {
+            // A table has no place if all its updates turned out to be dead.
+            if self.offsets.contains(deferred.table) {
+                let (start, len) = (
+                    self.b.int(0),
+                    self.kernel.header.memories[deferred.table].len,
+                );
+                let (end, identity) = (self.b.int(len as i64), self.constant(deferred.identity));
+                self.count(start, end, self.chunk.lanes, |this, base| {
+                    let index = Wide {
+                        ty: Type::U64,
+                        form: Form::Linear { base, stride: 1 },
+                    };
+                    write(this, deferred, &index, &identity);
+                });
+            }
+        }
+    }
+
+    pub(super) fn clear_deferred(&mut self) {
+        self.for_each_deferred_chunk(|this, deferred, index, identity| {
+            this.store(deferred.table, index, identity)
+        });
+    }
+
+    /// Applies each entry that has changed. Only those are known to be within the global memory.
+    pub(super) fn apply_deferred(&mut self) {
+        self.for_each_deferred_chunk(|this, deferred, index, identity| {
+            let entries = this.load(identity.ty, deferred.table, index);
+            let [found, unchanged] = [&entries, identity]
+                .map(|value| Wide::varying(value.ty.unsigned(), this.parts(value)));
+            let changed = this.compare(CompareOp::Ne, &found, &unchanged);
+            let any_changed = this.any(&changed);
+            let open = this.b.begin_if(any_changed, Some(Span::Aside));
+            this.push_frame(changed, false);
+            this.atomic(
+                AtomicOp::Update(deferred.op),
+                deferred.memory,
+                &[index.clone(), entries],
+                None,
+            );
+            this.pop_frame();
+            this.b.end_if(open);
+        });
     }
 
     /// One item's access. Gives the old value.

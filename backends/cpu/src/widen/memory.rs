@@ -9,18 +9,41 @@
 //! A lane that is masked off never touches global memory. Shared and private memory belong to the
 //! thread, and have margins, so there a masked access reads whole vectors and writes them back.
 
-use gridlane_core::ir::{MemoryId, Space, Type};
+use gridlane_core::ir::{self, Handle, MemoryId, Space, Type};
 
 use super::lanes::Unroll;
 use super::value::{Form, Parts, Wide, lane_of};
 use super::{SCRATCH_ALIGN, Widener};
 use crate::abi;
 use crate::lir::{Address, Convert, Inst, Op, Reg, ScalarOp, Span};
+use crate::prepare::Prepared;
 
 /// The greatest constant that moves out of an index, within the room that a narrow one leaves.
 const MAX_DISPLACEMENT: i64 = 1 << 22;
+/// How far ahead of a stream to prefetch, in bytes.
+const PREFETCH_DISTANCE: i32 = 2048;
 /// The part of a vector that [`Op::LoadLane`] can fill.
 const PIECE_BYTES: usize = 16;
+
+/// The global memories that the groups of a one-dimensional launch read one after another. While a
+/// group works on its shared memory the processor sees no loads, and its own prefetcher falls behind:
+/// prefetching speeds a tree sum up by 37%. With no groups it costs a triad 4%.
+pub(super) fn streams(prepared: &Prepared) -> Vec<MemoryId> {
+    // A kernel with partial groups has each load twice.
+    const MAX_LOADS: usize = 2;
+    let kernel = &prepared.kernel;
+    let mut loads = vec![0; kernel.header.memories.len()];
+    kernel.body.walk(&mut |inst| {
+        if let ir::Op::Load { memory, .. } = inst.op {
+            loads[memory.index()] += 1;
+        }
+    });
+    let is_in_line = prepared.group.is_some() && kernel.header.rank == 1;
+    let buffers = kernel.header.buffers().map(|(memory, _)| memory);
+    buffers
+        .filter(|memory| is_in_line && loads[memory.index()] <= MAX_LOADS)
+        .collect()
+}
 
 /// Addresses.
 impl Widener<'_> {
@@ -38,12 +61,7 @@ impl Widener<'_> {
             },
             _ => self.b.scratch(self.offsets[memory]),
         };
-        // An index counts as signed, since a lane that is masked off may lie before the start.
-        let extend = |value| Op::Extend {
-            bytes: index.ty.bytes() as u8,
-            signed: true,
-            value,
-        };
+
         let (mut variable, constant) = self.b.split_constant(index.base());
         let mut constant = if index.ty == Type::U32 {
             (constant as i32).into()
@@ -53,7 +71,14 @@ impl Widener<'_> {
         if constant.unsigned_abs() > MAX_DISPLACEMENT as u64 {
             (variable, constant) = (index.base(), 0);
         }
-        let (variable, bytes) = (self.b.op(extend(variable)), ty.bytes() as u8);
+        // A part of an index may be negative, and so may that of a lane which is masked off.
+        let signed = constant != 0 || !index.is_uniform();
+        let extend = Op::Extend {
+            bytes: index.ty.bytes() as u8,
+            signed,
+            value: variable,
+        };
+        let (variable, bytes) = (self.b.op(extend), ty.bytes() as u8);
         let index = (self.b.as_int(variable) != Some(0)).then_some((variable, bytes));
         Address {
             index,
@@ -64,7 +89,11 @@ impl Widener<'_> {
     /// The address of a linear index in the first lane of the chunk.
     fn chunk_address(&mut self, memory: MemoryId, ty: Type, index: &Wide, stride: i64) -> Address {
         if stride != 1 || self.b.as_int(self.chunk.offset).is_some() {
-            let first = Wide::uniform(index.ty, self.chunk_base(index.base(), stride));
+            let base = self.chunk_base(index.base(), stride);
+            let first = Wide {
+                ty: index.ty,
+                form: Form::Linear { base, stride },
+            };
             return self.address(memory, ty, &first);
         }
         // The address of the run's first item leaves the loop over its chunks.
@@ -152,19 +181,17 @@ impl Widener<'_> {
                 .map(|part| this.load_part(ty, first, part))
                 .collect()
         };
+        if self.is_full() && self.streams.contains(&memory) {
+            for line in (0..self.chunk.lanes as i32 * ty.bytes() as i32).step_by(SCRATCH_ALIGN) {
+                self.b.prefetch(first.plus(PREFETCH_DISTANCE + line));
+            }
+        }
         if self.is_full() || !self.is_global(memory) {
             return whole(self);
         }
         if self.has_masked_moves(ty) {
             let mask = self.mask_for(&mask, ty);
-            let load = |(part, &mask)| {
-                let from = self.part_address(first, ty, part);
-                self.b.op(Op::LoadMasked {
-                    lane: lane_of(ty),
-                    from,
-                    mask,
-                })
-            };
+            let load = |(part, &mask)| self.load_part_masked(ty, first, part, mask);
             return mask.iter().enumerate().map(load).collect();
         }
         let result: Parts = (0..self.part_count(ty))
@@ -190,6 +217,25 @@ impl Widener<'_> {
         deliver(self, parts);
         self.b.end_if(open);
         result.iter().for_each(|&part| self.b.freeze(part));
+        result
+    }
+
+    /// A masked load takes some processors 10 cycles, so a full mask is tested for first.
+    fn load_part_masked(&mut self, ty: Type, first: Address, part: usize, mask: Reg) -> Reg {
+        let (result, has_all) = (self.b.unset_variable(true), self.all(&[mask]));
+        let whole = self.b.begin_if(has_all, None);
+        let loaded = self.load_part(ty, first, part);
+        self.b.set(result, loaded);
+        let broken = self.b.begin_else(whole, Some(Span::Aside));
+        let from = self.part_address(first, ty, part);
+        let loaded = self.b.op(Op::LoadMasked {
+            lane: lane_of(ty),
+            from,
+            mask,
+        });
+        self.b.set(result, loaded);
+        self.b.end_if(broken);
+        self.b.freeze(result);
         result
     }
 

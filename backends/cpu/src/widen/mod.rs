@@ -13,7 +13,7 @@
 //!
 //! So each segment is written twice ([`rows`]): once for the long runs in which every lane is
 //! present and every guard on the position holds for all or for none ([`runs`]), and once with
-//! masks, for the chunks in between.
+//! masks, for the chunks in between. [`width`] decides how many lanes each has.
 
 mod arithmetic;
 mod atomic;
@@ -28,9 +28,11 @@ mod scalar;
 mod shape;
 mod subgroup;
 mod value;
+mod width;
 
 use gridlane_core::backend::WordLayout;
 use gridlane_core::ir::{self, Expr, HandleMap, Input, MAX_RANK, MemoryId, Space, Type, Value};
+use gridlane_core::{Error, Result};
 
 use self::control::{Destination, Frame};
 use self::shape::{Shape, Shapes};
@@ -41,6 +43,9 @@ use crate::prepare::{LANE, Prepared};
 
 /// The alignment of the scratch memory, and of what is in it.
 pub const SCRATCH_ALIGN: usize = 64;
+
+/// The most scratch memory for a group's shared arrays, local arrays and kept values.
+const MAX_MEMORY_BYTES: usize = 256 << 20;
 
 /// A kernel as vector code.
 pub struct Widened {
@@ -53,11 +58,18 @@ pub struct Widened {
 }
 
 /// Widens a kernel for a code generator.
-pub fn widen(prepared: &Prepared, target: Target) -> Widened {
+pub fn widen(prepared: &Prepared, target: Target) -> Result<Widened> {
     let kernel = &prepared.kernel;
     let layout = WordLayout::of(&kernel.header);
     let words_offset = abi::ARGUMENTS_OFFSET + 8 * kernel.header.buffers().count();
     let (offsets, staging) = lay_out_memories(kernel, words_offset + 8 * layout.count());
+    if staging > MAX_MEMORY_BYTES {
+        let reason = format!(
+            "a workgroup's arrays and the values that cross its barriers take {staging} bytes, but \
+             the limit is {MAX_MEMORY_BYTES}; use a smaller workgroup"
+        );
+        return Err(Error::compile(&kernel.header.name, reason));
+    }
     let mut b = Builder::new(target);
     let zero = b.int(0);
     let mut widener = Widener {
@@ -65,6 +77,7 @@ pub fn widen(prepared: &Prepared, target: Target) -> Widened {
         kernel,
         target,
         definitions: kernel.definitions(),
+        streams: memory::streams(prepared),
         words_offset,
         offsets,
         staging,
@@ -83,11 +96,11 @@ pub fn widen(prepared: &Prepared, target: Target) -> Widened {
         b,
     };
     widener.tile();
-    Widened {
+    Ok(Widened {
         function: widener.b.finish(),
         requests: widener.requests,
         scratch_bytes: widener.scratch_bytes.next_multiple_of(SCRATCH_ALIGN),
-    }
+    })
 }
 
 /// Places the shared and private memories that the kernel uses, from `start` on. Gives their
@@ -123,6 +136,7 @@ struct Widener<'a> {
     kernel: &'a ir::Kernel,
     target: Target,
     definitions: HandleMap<Value, Expr>,
+    streams: Vec<MemoryId>,
     b: Builder,
     requests: Vec<Request>,
 

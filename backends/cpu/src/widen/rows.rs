@@ -1,8 +1,9 @@
 //! The loops over workgroups, rows and chunks that surround a kernel's own code.
 
-use gridlane_core::ir::{self, Inst, Value};
+use gridlane_core::ir::{self, Inst};
+use smallvec::smallvec;
 
-use super::shape::{Shape, Shapes};
+use super::shape::{Lanes, Shapes};
 use super::value::{Form, Wide};
 use super::{Chunk, Widener};
 use crate::abi::{self, MAX_LANES};
@@ -13,8 +14,11 @@ use crate::prepare::{Pace, SUBGROUP_SIZE};
 const MAX_PIECES: usize = 6;
 /// The most items in a run. It keeps a narrow index of its first item within the range of `i32`.
 const MAX_RUN: i64 = 1 << 30;
-/// A longer segment has enough to overlap without more lanes, and they would slow its compilation.
-const MAX_WIDEST_SEGMENT: usize = 400;
+
+/// A longer segment is not written out for each of those pieces.
+const MAX_PIECED_SEGMENT: usize = 400;
+/// A longer segment is written only once, with masks.
+const MAX_VERSIONED_SEGMENT: usize = 50_000;
 
 /// The two ways to run a segment.
 struct Versions<'a> {
@@ -24,14 +28,20 @@ struct Versions<'a> {
     masked: (Shapes, usize),
 }
 
+fn length(segment: &Inst) -> usize {
+    segment.op.regions().iter().map(|body| body.size()).sum()
+}
+
 impl Widener<'_> {
     /// Writes the whole function.
     pub(super) fn tile(&mut self) {
         self.push_full_frame();
+        self.clear_deferred();
         match self.prepared.group {
             Some(_) => self.groups(0),
             None => drop(self.region(&self.kernel.body)),
         }
+        self.apply_deferred();
         self.pop_frame();
     }
 
@@ -85,102 +95,62 @@ impl Widener<'_> {
 
     /// Runs a segment for every item.
     pub(super) fn segment(&mut self, segment: &Inst, pace: Pace) {
+        let outside = self.chunk;
         let axis = self.prepared.lane_axis;
-        let shapes =
-            |for_runs| Shapes::new(self.kernel, &self.definitions, segment, axis, for_runs);
+        let shapes = |lanes| Shapes::new(self.kernel, &self.definitions, segment, lanes);
         let with_lanes = |shapes: Shapes, most: usize| {
             let lanes = self.lanes_for(segment, &shapes, most);
             (shapes, lanes)
         };
-        let mut versions = Versions {
-            segment,
-            unmasked: (pace == Pace::Common).then(|| with_lanes(shapes(true), MAX_LANES)),
-            masked: with_lanes(shapes(false), SUBGROUP_SIZE),
-        };
-        let outside = self.chunk;
-        self.b.open(Some(Span::Apart));
-        self.rows(0, &mut versions);
-        self.b.close();
+        let has_runs = pace == Pace::Common && length(segment) <= MAX_VERSIONED_SEGMENT;
+        let for_runs = has_runs.then(|| shapes(Lanes::InRuns(axis)));
+        if for_runs
+            .as_ref()
+            .is_some_and(|shapes| self.prefers_scalars(segment, shapes))
+        {
+            let mut version = (shapes(Lanes::One), self.b.vector_lanes());
+            self.for_each_row(|this| this.row_of_scalars(segment, &mut version));
+        } else {
+            let mut versions = Versions {
+                segment,
+                unmasked: for_runs.map(|shapes| with_lanes(shapes, MAX_LANES)),
+                masked: with_lanes(shapes(Lanes::Along(axis)), SUBGROUP_SIZE),
+            };
+            self.for_each_row(|this| this.row(&mut versions));
+        }
         self.chunk = outside;
     }
 
-    /// How many lanes to give a segment. More hide the latency of its chains of arithmetic, until
-    /// they no longer fit in the registers.
-    fn lanes_for(&self, segment: &Inst, shapes: &Shapes, most: usize) -> usize {
-        if segment.any(&|inst| matches!(inst.op, ir::Op::Collective { .. })) {
-            return SUBGROUP_SIZE;
-        }
-        let body = segment.op.regions()[0];
-        let varies = |value| shapes.of(value) == Shape::Varying;
-        let works_by_lane = |inst: &Inst| match inst.op {
-            ir::Op::If { cond, .. } => varies(cond),
-            ref op => op
-                .access()
-                .is_some_and(|(_, index)| !matches!(shapes.of(index), Shape::Linear(0 | 1))),
-        };
-        let is_plain = !body.any(&works_by_lane) && body.size() <= MAX_WIDEST_SEGMENT;
-        let registers =
-            |lanes: usize| self.peak_words(body, shapes) * lanes / self.b.vector_lanes();
-        let mut lanes = if is_plain {
-            most
-        } else {
-            most.min(SUBGROUP_SIZE)
-        };
-        // Spilling a little costs less than it gains, except at the very widest.
-        let room = |lanes| self.target.vector_registers * if lanes == MAX_LANES { 1 } else { 2 };
-        let row = self
-            .prepared
-            .group
-            .as_ref()
-            .map_or(usize::MAX, |shape| shape[self.prepared.lane_axis]);
-        while lanes > self.b.vector_lanes() && (lanes > row || registers(lanes) > room(lanes)) {
-            lanes /= 2;
-        }
-        lanes
+    fn for_each_row(&mut self, mut write: impl FnMut(&mut Self)) {
+        self.b.open(Some(Span::Apart));
+        self.rows(0, &mut write);
+        self.b.close();
     }
 
-    /// An estimate of the most 32-bit words that a lane holds at once.
-    fn peak_words(&self, body: &ir::Region, shapes: &Shapes) -> usize {
-        // For each varying value, the first and the last instruction that mentions it.
-        let mut lives = std::collections::HashMap::<Value, (usize, usize)>::new();
-        let mut time = 0;
-        body.walk(&mut |inst| {
-            time += 1;
-            for value in inst
-                .op
-                .operands()
-                .into_iter()
-                .chain(inst.results.iter().copied())
-            {
-                if shapes.of(value) == Shape::Varying {
-                    lives.entry(value).or_insert((time, time)).1 = time;
-                }
-            }
-        });
-        let mut changes = vec![0isize; time + 1];
-        for (value, (born, last_read)) in lives {
-            let words = self.kernel.ty(value).bytes().div_ceil(4) as isize;
-            changes[born] += words;
-            changes[last_read] -= words;
-        }
-        let held = changes.into_iter().scan(0, |held, change| {
-            *held += change;
-            Some(*held)
-        });
-        held.max().unwrap_or(0) as usize
-    }
-
-    fn rows(&mut self, axis: usize, versions: &mut Versions) {
+    fn rows(&mut self, axis: usize, write: &mut dyn FnMut(&mut Self)) {
         if axis == self.kernel.header.rank {
-            return self.row(versions);
+            return write(self);
         }
         if axis == self.prepared.lane_axis {
-            return self.rows(axis + 1, versions);
+            return self.rows(axis + 1, write);
         }
         let (start, end) = self.item_bounds(axis);
         self.count(start, end, 1, |this, position| {
             this.item[axis] = position;
-            this.rows(axis + 1, versions);
+            this.rows(axis + 1, write);
+        });
+    }
+
+    /// Runs each item as the only lane of a chunk, in which nearly everything is uniform.
+    fn row_of_scalars(&mut self, segment: &Inst, version: &mut (Shapes, usize)) {
+        let (start, end) = self.item_bounds(self.prepared.lane_axis);
+        self.count(start, end, 1, |this, position| {
+            this.with_version(position, version, |this| {
+                let first_lane = this.b.lanes(|at| if at == 0 { !0 } else { 0 });
+                this.push_frame(smallvec![first_lane], false);
+                this.labelled(segment);
+                this.pop_frame();
+            });
         });
     }
 
@@ -190,7 +160,12 @@ impl Widener<'_> {
             return self.masked_chunks(start, end, versions);
         };
         // While the runs are known at compile time, each gets code with its guards folded away.
-        for _ in 0..MAX_PIECES {
+        let pieces = if length(versions.segment) <= MAX_PIECED_SEGMENT {
+            MAX_PIECES
+        } else {
+            0
+        };
+        for _ in 0..pieces {
             let run = self.run_length(start, end, versions);
             start = match self.b.as_int(run) {
                 Some(0) => self.masked_chunk(start, end, versions),

@@ -11,9 +11,8 @@
 //! The analysis for runs makes *assumptions* such as that on `v2`. It only does so for values that
 //! follow from the position alone, so that [`super::runs`] can work out how far they hold.
 
-use std::collections::{HashMap, HashSet};
-
 use gridlane_core::ir::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::prepare::LANE;
 
@@ -35,31 +34,40 @@ const MAX_STRIDE: i128 = 1 << 17;
 /// The least constant divisor that leaves runs which are worth finding.
 const MIN_PERIOD: i128 = 64;
 
+/// Which items the lanes of a chunk are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Lanes {
+    /// There is only one.
+    One,
+    /// Any neighbours along this axis.
+    Along(usize),
+    /// Neighbours along this axis, within a run.
+    InRuns(usize),
+}
+
 /// What is known of one segment. Values from outside it are uniform.
 #[derive(Default)]
 pub(super) struct Shapes {
-    shapes: HashMap<Value, Shape>,
-    divergent: HashSet<Label>,
+    shapes: FxHashMap<Value, Shape>,
+    divergent: FxHashSet<Label>,
     /// The values whose shapes are assumed, in order.
     pub assumed: Vec<Value>,
 }
 
 impl Shapes {
-    /// Analyses a segment whose lanes lie along `axis`, for runs or for any chunk.
+    /// Analyses a segment.
     pub fn new(
         kernel: &Kernel,
         definitions: &HandleMap<Value, Expr>,
         segment: &Inst,
-        axis: usize,
-        for_runs: bool,
+        lanes: Lanes,
     ) -> Self {
         let mut analysis = Analysis {
             kernel,
             definitions,
-            axis,
-            for_runs,
+            lanes,
             result: Self::default(),
-            unforeseeable: HashSet::new(),
+            unforeseeable: FxHashSet::default(),
             enclosing: Vec::new(),
             changed: true,
         };
@@ -101,11 +109,10 @@ struct Enclosing<'a> {
 struct Analysis<'a> {
     kernel: &'a Kernel,
     definitions: &'a HandleMap<Value, Expr>,
-    axis: usize,
-    for_runs: bool,
+    lanes: Lanes,
     result: Shapes,
     /// The values that cannot be computed before a run starts.
-    unforeseeable: HashSet<Value>,
+    unforeseeable: FxHashSet<Value>,
     enclosing: Vec<Enclosing<'a>>,
     changed: bool,
 }
@@ -202,7 +209,7 @@ impl<'a> Analysis<'a> {
                 .iter()
                 .any(|operand| self.unforeseeable.contains(operand));
         let mut stride = self.stride(expr, ty);
-        if stride.is_none() && foreseeable && self.for_runs {
+        if stride.is_none() && foreseeable && matches!(self.lanes, Lanes::InRuns(_)) {
             stride = self.assumed_stride(expr, ty);
             self.result.assumed.extend(stride.map(|_| result));
         }
@@ -238,9 +245,12 @@ impl<'a> Analysis<'a> {
     fn stride(&self, expr: Expr, ty: Type) -> Option<i128> {
         let of = |value| self.stride_of(value);
         Some(match expr {
+            Expr::Input(_) if self.lanes == Lanes::One => 0,
             Expr::Input(LANE) => 1,
             Expr::Input(Input::GlobalIndex(axis) | Input::LocalIndex(axis)) => {
-                (axis == self.axis).into()
+                [Lanes::Along(axis), Lanes::InRuns(axis)]
+                    .contains(&self.lanes)
+                    .into()
             }
             _ if expr
                 .operands()

@@ -96,11 +96,13 @@ impl Widener<'_> {
 
     pub(super) fn constant(&mut self, scalar: Scalar) -> Wide {
         let ty = scalar.ty();
-        let bits = self.b.int(if ty.is_signed() {
-            scalar.as_int() as i64
+        // Extending the sign keeps `x + u32::MAX` a small step back.
+        let bits = if ty == Type::U32 {
+            Scalar::from_bits(Type::I32, scalar.bits())
         } else {
-            scalar.bits() as i64
-        });
+            scalar
+        };
+        let bits = self.b.int(bits.as_int() as i64);
         self.uniform_from_bits(bits, ty)
     }
 

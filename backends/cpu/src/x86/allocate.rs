@@ -74,7 +74,7 @@ pub fn allocate(function: &mut Function, spills_start: usize, pool: &mut Vec<u8>
     });
 
     // For each machine register, the ends of the intervals that it holds, by their starts.
-    let mut taken: BTreeMap<Register, BTreeMap<usize, usize>> = BTreeMap::new();
+    let mut taken = vec![BTreeMap::new(); Register::values().len()];
     let mut spilled = Vec::new();
     for (reg, interval) in candidates {
         let class: &[Register] = if function.regs[reg].is_vector() {
@@ -91,17 +91,12 @@ pub fn allocate(function: &mut Function, spills_start: usize, pool: &mut Vec<u8>
                     _ => None,
                 });
         let is_free = |register: &Register| {
-            let before = taken
-                .get(register)
-                .and_then(|held| held.range(..=interval.end).next_back());
+            let before = taken[*register as usize].range(..=interval.end).next_back();
             before.is_none_or(|(_, &end)| end < interval.start)
         };
         match preferred.chain(class.iter().copied()).find(is_free) {
             Some(register) => {
-                taken
-                    .entry(register)
-                    .or_default()
-                    .insert(interval.start, interval.end);
+                taken[register as usize].insert(interval.start, interval.end);
                 places[reg] = Place::Register(register);
             }
             None => spilled.push((interval.start, interval.end, reg)),
@@ -147,7 +142,9 @@ fn defer_loads(function: &mut Function, places: &mut [Place]) {
     let mut settled = 0;
     for (at, inst) in function.insts.iter().enumerate() {
         let Inst::Set(result, op) = *inst else {
-            settled = at;
+            if !matches!(inst, Inst::Prefetch(_)) {
+                settled = at;
+            }
             inst.result().inspect(|result| set_at[result.index()] = at);
             continue;
         };

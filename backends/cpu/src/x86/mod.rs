@@ -59,6 +59,7 @@ pub fn compile(mut function: Function, scratch_bytes: usize) -> Result<Executabl
         asm: Assembler::new(pool, function.labels + 1),
         places: allocation.places,
         host_call: Label(function.labels),
+        spare_constant: None,
         function: &function,
     };
     let start = emitter.asm.position();
@@ -85,6 +86,8 @@ struct Emitter<'a> {
     places: Vec<Place>,
     /// The routine that serves the request whose number is in `RAX`.
     host_call: Label,
+    /// The constant that the last spare vector still holds.
+    spare_constant: Option<Reg>,
 }
 
 /// The frame.
@@ -140,6 +143,9 @@ impl Emitter<'_> {
 /// Instructions and their operands.
 impl Emitter<'_> {
     fn inst(&mut self, inst: Inst) {
+        if matches!(inst, Inst::Label(_) | Inst::Call { .. }) {
+            self.spare_constant = None;
+        }
         match inst {
             Inst::Set(result, op) => self.set(result, op),
             Inst::Store { bytes, to, value } if self.is_vector(value) => {
@@ -159,6 +165,10 @@ impl Emitter<'_> {
                 at,
                 value,
             } => self.atomic(op, bytes, old, at, value),
+            Inst::Prefetch(at) => {
+                let at = self.address(at);
+                self.asm.emit(Code::Prefetcht0_m8, &[at]);
+            }
             Inst::Call { request } => {
                 self.move_scalar(RAX.into(), immediate(request.into()));
                 self.asm.jump(Code::Call_rel32_64, self.host_call);

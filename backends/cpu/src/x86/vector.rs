@@ -279,7 +279,7 @@ impl Emitter<'_> {
         let (code, predicates) = (binary_codes(op)[lane as usize], predicates(op, lane));
         let swapped = (op.commutes() || predicates.is_some()) && !self.has_register(a);
         let (a, b) = if swapped { (b, a) } else { (a, b) };
-        let (a, b) = (self.loaded(a, 0), self.operand(b));
+        let (a, b) = (self.loaded(a, 1), self.operand(b));
         match predicates {
             Some(both) => self.asm.emit(
                 code,
@@ -290,11 +290,12 @@ impl Emitter<'_> {
     }
 
     fn fma(&mut self, to: Register, [onto_addend, onto_factor]: [Code; 2], [a, b, c]: [Reg; 3]) {
-        let (a, b) = if self.lives_in(b, to) || !self.has_register(a) {
-            (b, a)
-        } else {
-            (a, b)
+        // The first factor needs a register: best the result's, and else one that it has or can keep.
+        let claim = |factor: Reg| match self.places[factor.index()] {
+            Place::Register(home) => 2 + u8::from(home == to),
+            place => u8::from(matches!(place, Place::Pooled(_))),
         };
+        let (a, b) = if claim(b) > claim(a) { (b, a) } else { (a, b) };
         let (code, middle, last) = if self.lives_in(a, to) && !self.lives_in(c, to) {
             (onto_factor, b, c)
         } else {
@@ -360,6 +361,15 @@ impl Emitter<'_> {
 
     /// A vector in a register, which is spare number `spare` if it has none.
     fn loaded(&mut self, vector: Reg, spare: usize) -> Operand {
+        // The parts of a value come one after another, so they often want the same constant.
+        if spare == 1 && !self.has_register(vector) {
+            let is_constant = matches!(self.places[vector.index()], Place::Pooled(_));
+            if std::mem::replace(&mut self.spare_constant, is_constant.then_some(vector))
+                == Some(vector)
+            {
+                return SPARE_VECTORS[spare].into();
+            }
+        }
         self.in_register(vector, SPARE_VECTORS[spare]).into()
     }
 }

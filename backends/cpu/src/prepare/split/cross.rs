@@ -1,9 +1,8 @@
 //! Values that outlive their segment. One that follows from the item's position is computed again,
 //! for only so does it stay a scalar; any other waits in a [`Slot`].
 
-use std::collections::HashSet;
-
 use gridlane_core::ir::*;
+use rustc_hash::FxHashSet;
 
 use super::{Slot, Splitter};
 
@@ -81,7 +80,7 @@ impl<'a> Splitter<'a> {
 
     /// Fetches, ahead of a segment, the uniform values that it needs for `value`.
     pub(super) fn fetch_uniform_parts(&mut self, value: Value) {
-        let (mut pending, mut seen) = (Values::from_slice(&[value]), HashSet::new());
+        let (mut pending, mut seen) = (Values::from_slice(&[value]), FxHashSet::default());
         while let Some(value) = pending.pop() {
             match self.sources.get(value) {
                 Some(_) if self.is_uniform(value) => self.fetch_if_outside(value),

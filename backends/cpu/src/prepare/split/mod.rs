@@ -20,11 +20,12 @@ mod cross;
 mod segment;
 mod slot;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use gridlane_core::analysis::uniformity::{Loads, Uniformity};
 use gridlane_core::ir::*;
 use gridlane_core::passes::rewrite::Rewriter;
+use rustc_hash::FxHashSet;
 
 use self::cross::Source;
 use self::segment::Ending;
@@ -47,7 +48,7 @@ pub(super) fn split(
         pace: Pace::Common,
         segments: HandleMap::new(),
         sources: HandleMap::new(),
-        in_scope: HashSet::new(),
+        in_scope: FxHashSet::default(),
         constructs: HandleMap::new(),
         awaited: BTreeSet::new(),
     };
@@ -88,7 +89,7 @@ struct Splitter<'a> {
     segments: HandleMap<Label, Pace>,
     sources: HandleMap<Value, Source<'a>>,
     /// The values of the source that have been fetched for the code in hand.
-    in_scope: HashSet<Value>,
+    in_scope: FxHashSet<Value>,
     /// Those that enclose the code in hand.
     constructs: HandleMap<Label, Construct>,
     /// The labels that some items may be waiting for.

@@ -1,11 +1,11 @@
 //! The memory in which values wait from one segment to the next.
 
-use std::collections::HashSet;
-
 use gridlane_core::ir::*;
 use gridlane_core::passes::dead_code;
+use rustc_hash::FxHashSet;
 
 use super::Geometry;
+use crate::prepare::count_reads;
 
 /// A place for one value: a single one, or one for each item of the group.
 #[derive(Clone, Copy)]
@@ -78,18 +78,11 @@ pub(super) fn remove_unread(kernel: &mut Kernel) {
     const MAX_ROUNDS: usize = 4;
     for _ in 0..MAX_ROUNDS {
         let size = kernel.body.size();
-        let (mut read, mut used) = (HashSet::new(), HashSet::new());
+        let (mut read, reads) = (FxHashSet::default(), count_reads(kernel));
         kernel.body.walk(&mut |inst| {
             if let Op::Load { memory, .. } | Op::Atomic { memory, .. } = inst.op {
                 read.insert(memory);
             }
-            used.extend(inst.op.operands());
-            used.extend(
-                inst.op
-                    .regions()
-                    .iter()
-                    .flat_map(|region| &region.exit.values),
-            );
         });
         let memories = &kernel.header.memories;
         retain(&mut kernel.body, &mut |inst| match inst.op {
@@ -97,7 +90,7 @@ pub(super) fn remove_unread(kernel: &mut Kernel) {
                 memories[memory].space != Space::Shared || read.contains(&memory)
             }
             Op::Atomic { .. } => {
-                inst.results.retain(|result| used.contains(result));
+                inst.results.retain(|result| reads[result.index()] > 0);
                 true
             }
             _ => true,

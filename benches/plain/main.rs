@@ -4,7 +4,8 @@
 //! cargo bench --bench plain [-- [--explain] [NAME]...]
 //! ```
 //!
-//! It runs on the default device. The peers are CUDA C++ on an NVIDIA GPU, and rayon elsewhere.
+//! It runs on the default device. The peers are CUDA C++ on an NVIDIA GPU, and elsewhere rayon and,
+//! if it is installed, PoCL.
 
 mod cuda;
 mod jobs;
@@ -12,6 +13,7 @@ mod kernels;
 mod loops;
 mod measure;
 mod overhead;
+mod pocl;
 mod table;
 
 use measure::Bench;
@@ -36,8 +38,15 @@ fn main() -> Result<()> {
         .starts_with("cuda")
         .then(|| cuda::Cuda::new(device.info()))
         .transpose()?;
+    let no_pocl = |why: &_| println!("PoCL is left out: {why}");
+    let pocl = cuda
+        .is_none()
+        .then(pocl::Pocl::new)
+        .and_then(|pocl| pocl.inspect_err(no_pocl).ok());
     let peers: &[&str] = if cuda.is_some() {
         &["plain CUDA", "tuned CUDA"]
+    } else if pocl.is_some() {
+        &["rayon", "PoCL"]
     } else {
         &["rayon"]
     };
@@ -45,6 +54,7 @@ fn main() -> Result<()> {
     let mut bench = Bench {
         device,
         cuda,
+        pocl,
         explains,
         name: "",
         rows: Vec::new(),

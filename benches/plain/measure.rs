@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use crate::Result;
 use crate::cuda::{Cuda, Peer};
+use crate::pocl::Pocl;
 use crate::table::Row;
 
 /// The contestants take turns this many times, so that a change of clock speed hits them alike.
@@ -36,7 +37,7 @@ pub struct Job<'a, T, const N: usize, const R: usize> {
     pub rayon: &'a dyn Fn(&mut [T]),
     pub plain: Peer,
     pub tuned: Option<Peer>,
-    /// What the CUDA peers take after their output.
+    /// What the CUDA and OpenCL peers take after their output.
     pub inputs: &'a [&'a [u8]],
     pub scalars: &'a [u32],
 }
@@ -121,6 +122,8 @@ pub struct Bench {
     pub device: AnyDevice,
     /// The peers, if the device is an NVIDIA GPU. Otherwise the peer is rayon.
     pub cuda: Option<Cuda>,
+    /// A second peer beside rayon.
+    pub pocl: Option<Pocl>,
     /// Whether to print what the compiler did with each job.
     pub explains: bool,
     /// The job that is running.
@@ -170,10 +173,23 @@ impl Bench {
             Ok(Event::now(&self.device)?.elapsed_since(&start)?)
         })];
         match &self.cuda {
-            None => contestants.push(on_host(|| {
-                (job.rayon)(&mut got);
-                Ok(())
-            })),
+            None => {
+                if let Some(pocl) = &self.pocl {
+                    // SAFETY: each job lists the arguments that `peers.cl` declares.
+                    let call = unsafe {
+                        pocl.call(&job.plain, size_of_val(&got[..]), job.inputs, job.scalars)
+                    }?;
+                    call.run()?;
+                    call.read_output(bytemuck::cast_slice_mut(&mut got))?;
+                    check("PoCL", &got, &expected)?;
+                    contestants.push(on_host(move || call.run()));
+                }
+                let rayon = on_host(|| {
+                    (job.rayon)(&mut got);
+                    Ok(())
+                });
+                contestants.insert(1, rayon);
+            }
             Some(cuda) => {
                 for peer in [&job.plain].into_iter().chain(&job.tuned) {
                     // SAFETY: each job lists the arguments that `peers.cu` declares.

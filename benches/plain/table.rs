@@ -77,8 +77,13 @@ pub fn print(rows: &[Row], peers: &[&str]) {
         .collect();
     geomean("all the kernels", &round, 0, peers);
     geomean("triad to activate", &first_nine, 0, peers);
-    geomean("those with a tuned peer", &tuned, 0, peers);
-    geomean("those with a tuned peer", &tuned, 1, peers);
+    if tuned.len() < round.len() {
+        geomean("those with a tuned peer", &tuned, 0, peers);
+        geomean("those with a tuned peer", &tuned, 1, peers);
+    } else {
+        geomean("all the kernels", &round, 1, peers);
+        geomean("triad to activate", &first_nine, 1, peers);
+    }
 }
 
 fn geomean(of: &str, rows: &[&Row], peer: usize, peers: &[&str]) {

@@ -35,7 +35,7 @@ fn chosen_seeds() -> Option<Range<u64>> {
 
 #[test]
 fn random_kernels_agree_with_the_interpreter() {
-    compare(chosen_seeds().unwrap_or(0..60));
+    compare(chosen_seeds().unwrap_or(0..200));
 }
 
 /// A device that is wrong: it does all the work of a launch twice.

@@ -198,7 +198,9 @@ impl Generator<'_> {
             self.variables.push((self.b.var(init), ty, kind));
         }
         self.set_up_local_memories();
-        let count = 4 + self.rng.below(20);
+        // Short kernels find most faults, and are quick to compile; only long ones spill registers.
+        let most = if self.rng.one_in(20) { 24 } else { 5 };
+        let count = 2 + self.rng.below(most);
         self.block(count);
         for (variable, ..) in self.variables.clone() {
             let value = self.b.get(variable);

@@ -36,6 +36,28 @@ const BACKENDS: &[Backend] = &[
             )
         },
     },
+    #[cfg(feature = "rocm")]
+    Backend {
+        name: "rocm",
+        open: |ordinal| {
+            Ok(ordinal
+                .map_or_else(crate::ROCDevice, crate::RocmDevice::new)?
+                .to_any())
+        },
+        count: crate::RocmDevice::count,
+        has_gpu: crate::RocmDevice::is_present,
+        toolchain: |name| {
+            if !name.starts_with("gfx") {
+                return Ok(None);
+            }
+            let target: crate::rocm::GfxTarget = name.parse()?;
+            Ok(Some(Toolchain {
+                info: target.info(),
+                dialect: crate::backend::Dialect::Hip,
+                compile: Box::new(move |kernel, source| target.compile(kernel, &source.text)),
+            }))
+        },
+    },
     Backend {
         name: "cpu",
         open: |number| match number {

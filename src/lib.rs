@@ -14,6 +14,8 @@ pub use gridlane_cpu::CpuDevice;
 #[cfg(feature = "cuda")]
 pub use gridlane_cuda::CudaDevice;
 pub use gridlane_macros::{DeviceType, device, kernel, op};
+#[cfg(feature = "rocm")]
+pub use gridlane_rocm::{self as rocm, ROCDevice, RocmDevice};
 pub use inspect::{Inspect, Inspection};
 
 #[doc(hidden)]
@@ -27,5 +29,7 @@ pub mod prelude {
     pub use crate::lang::prelude::*;
     pub use crate::{AnyDevice, Array, CheckDevice, CpuDevice, Device, Event, Priority, Queue};
     pub use crate::{DeviceType, device, kernel, op};
+    #[cfg(feature = "rocm")]
+    pub use crate::{ROCDevice, RocmDevice};
     pub use crate::{default_device, devices, open_device};
 }

@@ -1,0 +1,90 @@
+//! A list of targets that someone wrote, to build for GPUs that are elsewhere.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use super::{Answer, Failure, read_bounded};
+use crate::search;
+
+const VARIABLE: &str = "ROCM_TARGET_LST";
+/// AMD's name for the CPU, which old lists start with.
+const CPU: &str = "gfx000";
+
+pub(super) fn targets() -> Answer {
+    let path = search::variable(VARIABLE)
+        .map(PathBuf::from)
+        .or_else(beside_the_program)
+        .ok_or_else(|| {
+            Failure::Silent(format!(
+                "{VARIABLE} is not set, and no target.lst is beside the program"
+            ))
+        })?;
+    let bytes = File::open(&path).and_then(read_bounded).map_err(|why| {
+        Failure::Broken(format!(
+            "cannot read the target list {}: {why}",
+            path.display()
+        ))
+    })?;
+    parse(&path, &decode(&bytes))
+}
+
+/// Looks beside the link that the program was called through, and then beside the program itself.
+fn beside_the_program() -> Option<PathBuf> {
+    let called = std::env::args_os()
+        .next()
+        .map(PathBuf::from)
+        .and_then(|called| {
+            if called.components().count() > 1 {
+                return Some(called);
+            }
+            let path = search::variable("PATH")?;
+            std::env::split_paths(&path)
+                .map(|folder| folder.join(&called))
+                .find(|program| program.is_file())
+        });
+    let programs = called.into_iter().chain(std::env::current_exe().ok());
+    programs
+        .map(|program| program.with_file_name("target.lst"))
+        .find(|list| list.is_file())
+}
+
+/// Windows' shell and editors write UTF-16, and mark it so.
+fn decode(bytes: &[u8]) -> String {
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        let units: Vec<_> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16_lossy(&units)
+    };
+    match bytes {
+        [0xff, 0xfe, ..] => utf16(u16::from_le_bytes),
+        [0xfe, 0xff, ..] => utf16(u16::from_be_bytes),
+        _ => String::from_utf8_lossy(bytes).into_owned(),
+    }
+}
+
+fn parse(path: &Path, text: &str) -> Answer {
+    let mut targets = Vec::new();
+    for (index, line) in text.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
+        for word in words(line).filter(|word| !word.eq_ignore_ascii_case(CPU)) {
+            let misspelt =
+                |why| Failure::Broken(format!("{}:{}: {why}", path.display(), index + 1));
+            targets.push(word.parse().map_err(misspelt)?);
+        }
+    }
+    if targets.is_empty() {
+        return Err(Failure::Silent(format!("{} names no GPU", path.display())));
+    }
+    Ok(targets)
+}
+
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    /// A byte order mark, a zero-width space and DOS's end of file.
+    const INVISIBLE: [char; 3] = ['\u{feff}', '\u{200b}', '\u{1a}'];
+    let comment = ["#", "//"]
+        .into_iter()
+        .filter_map(|mark| line.find(mark))
+        .min();
+    let separates = |c: char| c.is_whitespace() || ",;\"'".contains(c) || INVISIBLE.contains(&c);
+    line[..comment.unwrap_or(line.len())]
+        .split(separates)
+        .filter(|word| !word.is_empty())
+}

@@ -1,0 +1,187 @@
+//! Finds the AMD GPUs of this machine, with or without ROCm.
+
+mod environment;
+mod kfd;
+mod list;
+mod pci;
+mod rocminfo;
+
+use std::fmt;
+use std::io::{self, Read};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use gridlane_core::{Error, Result};
+
+use crate::GfxTarget;
+use crate::runtime::Runtime;
+
+/// The most that is read from a file or a program.
+const MAX_INPUT_BYTES: u64 = 16 << 20;
+
+/// The AMD GPUs of this machine, from the first [source](AgentSource) that knows of any.
+///
+/// ROCm's overrides and visibility masks apply. ROCm itself need not be installed, and the driver
+/// is not opened if the kernel's topology answers.
+///
+/// # Errors
+///
+/// A broken input, such as a misspelt target list, is an error. Having no GPU is not.
+pub fn agents() -> Result<Vec<Agent>> {
+    Detection::default().run(|_, _| {})
+}
+
+/// An AMD GPU that was detected.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Agent {
+    /// Its target, with the features that the source knows of.
+    pub target: GfxTarget,
+    /// Where it was found.
+    pub source: AgentSource,
+}
+
+/// A way to learn of GPUs. They are asked in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum AgentSource {
+    /// The file that `ROCM_TARGET_LST` names, or else `target.lst` beside the program.
+    List,
+    /// The topology that the kernel's driver shows in sysfs.
+    Kfd,
+    /// The HIP runtime.
+    Hip,
+    /// The ids of the devices on the PCI bus.
+    Pci,
+    /// The program `rocminfo`.
+    Rocminfo,
+}
+
+impl fmt::Display for AgentSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::List => "list",
+            Self::Kfd => "kfd",
+            Self::Hip => "hip",
+            Self::Pci => "pci",
+            Self::Rocminfo => "rocminfo",
+        })
+    }
+}
+
+/// How to look for agents.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Detection {
+    /// What to ask, in order.
+    pub sources: Vec<AgentSource>,
+    /// Where sysfs is.
+    pub sysfs: PathBuf,
+    /// How long `rocminfo` may take, with all its retries.
+    pub timeout: Duration,
+}
+
+impl Default for Detection {
+    fn default() -> Self {
+        use AgentSource::*;
+        Self {
+            sources: vec![List, Kfd, Hip, Pci, Rocminfo],
+            sysfs: "/sys".into(),
+            timeout: Duration::from_secs(60),
+        }
+    }
+}
+
+/// Why a source gives no targets.
+enum Failure {
+    /// It knows of no GPU, so the next is asked.
+    Silent(String),
+    /// Its input is wrong, and going on would hide that.
+    Broken(String),
+}
+
+/// A source's targets. There are none if it knows of GPUs, but all are hidden.
+type Answer = Result<Vec<GfxTarget>, Failure>;
+
+/// Takes a remark on a GPU that is left out.
+type Note<'a> = &'a mut dyn FnMut(&str);
+
+/// A GPU, before the environment's overrides and masks.
+struct Gpu {
+    target: GfxTarget,
+    /// Its number in the KFD topology.
+    node: Option<u32>,
+    unique_id: Option<u64>,
+}
+
+impl Gpu {
+    fn anonymous(target: GfxTarget) -> Self {
+        Self {
+            target,
+            node: None,
+            unique_id: None,
+        }
+    }
+}
+
+impl Detection {
+    /// Asks the sources in turn, and tells `note` why one has no answer or leaves a GPU out.
+    pub fn run(&self, mut note: impl FnMut(AgentSource, &str)) -> Result<Vec<Agent>> {
+        for &source in &self.sources {
+            match self.ask(source, &mut |remark| note(source, remark)) {
+                Ok(targets) => {
+                    return Ok(targets
+                        .into_iter()
+                        .map(|target| Agent { target, source })
+                        .collect());
+                }
+                Err(Failure::Silent(why)) => note(source, &why),
+                Err(Failure::Broken(why)) => return Err(Error::InvalidArgument(why)),
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// Each source gets only the part of the environment that it has not applied itself.
+    fn ask(&self, source: AgentSource, note: Note<'_>) -> Answer {
+        let gpus = match source {
+            AgentSource::List => return list::targets(),
+            AgentSource::Hip => return hip_targets().map_err(Failure::Silent),
+            AgentSource::Kfd => environment::as_rocr(kfd::gpus(&self.sysfs, note)?, note)?,
+            AgentSource::Pci => environment::as_rocr(pci::gpus(&self.sysfs, note)?, note)?,
+            AgentSource::Rocminfo => rocminfo::gpus(self.timeout)?,
+        };
+        Ok(environment::as_hip(gpus, note)
+            .iter()
+            .map(|gpu| gpu.target)
+            .collect())
+    }
+}
+
+fn hip_targets() -> Result<Vec<GfxTarget>, String> {
+    let runtime = Runtime::get()?;
+    (0..runtime.count()?)
+        .map(|ordinal| Ok(runtime.properties(ordinal)?.target))
+        .collect()
+}
+
+/// Whether Linux shows a GPU that ROCm could use, and no mask hides it.
+pub(crate) fn kernel_shows_a_gpu() -> bool {
+    let detection = Detection {
+        sources: vec![AgentSource::Kfd, AgentSource::Pci],
+        ..Detection::default()
+    };
+    detection
+        .run(|_, _| {})
+        .is_ok_and(|agents| !agents.is_empty())
+}
+
+/// Reads to the end, unless that is too far: the input may be a device that never ends.
+fn read_bounded(input: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if input.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_INPUT_BYTES {
+        let why = format!("it is larger than {} MiB", MAX_INPUT_BYTES >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, why));
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,155 @@
+//! Asks AMD's `rocminfo`, which opens the driver.
+
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::{Failure, Gpu, read_bounded};
+use crate::{GfxTarget, search};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(4);
+
+pub(super) fn gpus(timeout: Duration) -> Result<Vec<Gpu>, Failure> {
+    let program = find()
+        .ok_or_else(|| Failure::Silent("it is neither on PATH nor under ROCM_PATH".to_owned()))?;
+    let start = Instant::now();
+    let remaining = || timeout.saturating_sub(start.elapsed());
+    let mut pause = FIRST_PAUSE;
+    loop {
+        let output = run(&program, remaining()).map_err(|why| {
+            let text = format!("{}: {why}", program.display());
+            match why.kind() {
+                ErrorKind::FileTooLarge => Failure::Broken(text),
+                _ => Failure::Silent(text),
+            }
+        })?;
+        let gpus = parse(&output)?;
+        if !gpus.is_empty() {
+            return Ok(gpus);
+        }
+        // The jobs of a parallel build must not all come back at the same moment.
+        let jittered = pause + pause * (RandomState::new().hash_one(()) % 100) as u32 / 100;
+        if !is_busy(&output) || jittered >= remaining() {
+            return Err(Failure::Silent(complaint(&output)));
+        }
+        thread::sleep(jittered);
+        pause = LONGEST_PAUSE.min(2 * pause);
+    }
+}
+
+fn find() -> Option<PathBuf> {
+    let path = search::variable("PATH").unwrap_or_default();
+    let rocm = search::variable("ROCM_PATH").map_or("/opt/rocm".into(), PathBuf::from);
+    std::env::split_paths(&path)
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .chain([rocm.join("bin")])
+        .map(|folder| folder.join("rocminfo"))
+        .find(|program| program.is_file())
+}
+
+/// All that the program prints, without colours. A stuck driver can hang it, so it gets a deadline.
+fn run(program: &Path, timeout: Duration) -> io::Result<String> {
+    let (reader, writer) = io::pipe()?;
+    let (sender, receiver) = mpsc::channel();
+    thread::Builder::new().spawn(move || sender.send(read_bounded(reader)))?;
+    let mut child = Command::new(program)
+        .stdin(Stdio::null())
+        .stdout(writer.try_clone()?)
+        .stderr(writer)
+        .spawn()?;
+    let output = receiver.recv_timeout(timeout);
+    _ = child.kill();
+    // A process that is stuck in the driver may not die at once.
+    _ = thread::Builder::new().spawn(move || child.wait());
+    let bytes =
+        output.map_err(|_| io::Error::new(ErrorKind::TimedOut, "it did not answer in time"))??;
+    Ok(without_colours(&String::from_utf8_lossy(&bytes)))
+}
+
+fn without_colours(text: &str) -> String {
+    let mut pieces = text.split('\x1b');
+    let first = pieces.next();
+    let after_codes = pieces.map(|piece| piece.split_once('m').map_or(piece, |(_, rest)| rest));
+    first.into_iter().chain(after_codes).collect()
+}
+
+/// Whether other processes hold all of the driver's slots. A missing driver gives the same words.
+fn is_busy(output: &str) -> bool {
+    let says = |words: &[&str]| words.iter().any(|words| output.contains(words));
+    says(&[
+        "Cannot allocate memory",
+        "HSA_STATUS_ERROR_OUT_OF_RESOURCES",
+    ]) && !says(&[
+        "NOT loaded",
+        "No such file or directory",
+        "Permission denied",
+    ])
+}
+
+fn complaint(output: &str) -> String {
+    let is_complaint = |line: &&str| {
+        ["NOT loaded", "Unable to", "HSA_STATUS_ERROR"]
+            .iter()
+            .any(|words| line.contains(words))
+    };
+    output
+        .lines()
+        .find(is_complaint)
+        .unwrap_or("it lists no GPU")
+        .trim()
+        .to_owned()
+}
+
+/// The lines of one agent, as keys and values.
+type Fields<'a> = Vec<(&'a str, &'a str)>;
+
+fn parse(output: &str) -> Result<Vec<Gpu>, Failure> {
+    let mut agents: Vec<Fields<'_>> = Vec::new();
+    for line in output.lines().map(str::trim) {
+        if line
+            .strip_prefix("Agent ")
+            .is_some_and(|number| number.parse::<u32>().is_ok())
+        {
+            agents.push(Vec::new());
+        } else if let (Some(fields), Some((key, value))) = (agents.last_mut(), line.split_once(':'))
+        {
+            fields.push((key.trim(), value.trim()));
+        }
+    }
+    agents
+        .iter()
+        .filter(|fields| fields.contains(&("Device Type", "GPU")))
+        .map(gpu)
+        .collect()
+}
+
+fn gpu(fields: &Fields<'_>) -> Result<Gpu, Failure> {
+    let values = |key| {
+        fields
+            .iter()
+            .filter(move |field| field.0 == key)
+            .map(|field| field.1)
+    };
+    // The first name is the agent's. Those of its ISAs follow, with features, and some are generic.
+    let mut names = values("Name").map(str::parse::<GfxTarget>);
+    let processor = names
+        .next()
+        .unwrap_or_else(|| "".parse())
+        .map_err(|why| Failure::Broken(format!("rocminfo lists a strange GPU: {why}")))?;
+    let target = names
+        .flatten()
+        .find(|isa| isa.processor() == processor)
+        .unwrap_or(processor);
+    let unique_id =
+        values("Uuid").find_map(|uuid| u64::from_str_radix(uuid.strip_prefix("GPU-")?, 16).ok());
+    Ok(Gpu {
+        target,
+        node: None,
+        unique_id,
+    })
+}

@@ -1,4 +1,12 @@
-//! Write a kernel once in safe Rust; run it on the CPU and on GPUs.
+//! Write a kernel once, in safe Rust. It runs on the CPU's vector units and on GPUs, and means the
+//! same on each.
+//!
+//! ```
+#![doc = include_str!("../examples/first.rs")]
+//! ```
+//!
+//! [`lang`] has what a kernel can call. On the host, an [`Array`] owns a [`Device`]'s memory, and
+//! calling a kernel gives a [`Launch`]. [`backend`] is for those who add a kind of device.
 
 mod discovery;
 mod inspect;

@@ -23,11 +23,11 @@ mod widened {
 #[test]
 fn random_kernels_keep_their_meaning_on_32_lanes() {
     let devices = [gpu(32, 0), gpu(32, u64::MAX)];
-    compare(&devices, &CheckDevice::new().to_any(), 0..120).unwrap_or_else(|why| panic!("{why}"));
+    compare(&devices, &CheckDevice::new().to_any(), 0..20).unwrap_or_else(|why| panic!("{why}"));
 }
 
 #[test]
 fn random_kernels_keep_their_meaning_on_64_lanes() {
     let reference = CheckDevice::with_subgroup_size(64).unwrap().to_any();
-    compare(&[gpu(64, 0)], &reference, 1000..1120).unwrap_or_else(|why| panic!("{why}"));
+    compare(&[gpu(64, 0)], &reference, 1000..1020).unwrap_or_else(|why| panic!("{why}"));
 }

@@ -74,8 +74,8 @@ impl Nvrtc {
     }
 
     fn load(path: &Path) -> Result<Self, String> {
-        // SAFETY: loading NVRTC runs only NVIDIA's initialisers.
         let open = |path: &Path| {
+            // SAFETY: loading NVRTC runs only NVIDIA's initialisers.
             unsafe { Library::new(path) }.map(|library| &*Box::leak(Box::new(library)))
         };
         let library = open(path).map_err(|why| why.to_string())?;
@@ -104,9 +104,9 @@ impl Nvrtc {
         unsafe { (architectures.nvrtcGetNumSupportedArchs)(&mut count) };
         let mut supported = vec![0; count.try_into().unwrap_or(0)];
         // SAFETY: there is room for as many as it said.
-        if supported.is_empty()
-            || unsafe { (architectures.nvrtcGetSupportedArchs)(supported.as_mut_ptr()) } != 0
-        {
+        let status = (count > 0)
+            .then(|| unsafe { (architectures.nvrtcGetSupportedArchs)(supported.as_mut_ptr()) });
+        if status != Some(0) {
             return Err("it does not list its architectures".to_owned());
         }
         let supported = supported

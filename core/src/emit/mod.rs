@@ -199,7 +199,7 @@ impl<'a> Printer<'a> {
                     self.define(param, &self.operand(init));
                 }
                 self.braces(
-                    if self.counts(params, body) {
+                    if self.is_well_behaved(params, body) {
                         "for (;;) "
                     } else {
                         "for (;; gl_spin()) "
@@ -215,20 +215,32 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// Whether the loop runs until a counter that steps by 1 reaches a bound, and so must end. C++
-    /// assumes that of any loop with no effect, and would run on into what follows one that does not.
-    fn counts(&self, params: &[Value], body: &Region) -> bool {
+    /// Whether a loop has an effect, or runs a counter up to a bound. C++ assumes that a loop with
+    /// no effect ends, and would run on into what follows one that does not.
+    fn is_well_behaved(&self, params: &[Value], body: &Region) -> bool {
         let definition = |value: Value| self.definitions.get(value).copied();
-        let is_counter = |counter: Value| {
-            params.iter().zip(&body.exit.values).any(|(&param, &next)| {
-                matches!(definition(next), Some(Expr::Binary(BinaryOp::Add, from, step))
-                    if param == counter && from == counter && self.constant(step).is_some_and(|step| step.bits() == 1))
-            })
+        let steps = |(&param, &next): (&Value, &Value)| match definition(next) {
+            Some(Expr::Binary(BinaryOp::Add, from, step)) if from == param => {
+                self.constant(step).map(|_| param)
+            }
+            _ => None,
         };
-        body.insts.iter().any(|inst| {
-            matches!(&inst.op, Op::If { cond, then, .. } if !then.yields()
-                && matches!(definition(*cond), Some(Expr::Compare(CompareOp::Le, _, counter)) if is_counter(counter)))
-        }) || body.any(&|inst| inst.op.synchronizes() || matches!(inst.op, Op::Store { .. } | Op::Atomic { .. }))
+        let counters: Values = params
+            .iter()
+            .zip(&body.exit.values)
+            .filter_map(steps)
+            .collect();
+        let tests_counter = |inst: &Inst| match &inst.op {
+            Op::If { cond, then, .. } if !then.yields() => {
+                matches!(definition(*cond), Some(Expr::Compare(CompareOp::Le, _, counter)) if counters.contains(&counter))
+            }
+            _ => false,
+        };
+        let has_effect =
+            |inst: &Inst| inst.op.synchronizes() || matches!(inst.op, Op::Atomic { .. });
+        body.insts
+            .iter()
+            .any(|inst| tests_counter(inst) || has_effect(inst))
     }
 
     fn inst(&mut self, inst: &'a Inst) {

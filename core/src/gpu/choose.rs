@@ -54,7 +54,10 @@ pub(super) struct Choice {
 
 impl Choice {
     fn accesses_per_item(&self) -> f64 {
-        self.tally.accesses / self.plan.copies() as f64
+        // With items side by side, a subgroup's scalar access spreads over that many more lines.
+        let spread = self.plan.steps(self.plan.tile.len() - 1).0 - 1;
+        (self.tally.accesses + spread as f64 * self.tally.global_singles())
+            / self.plan.copies() as f64
     }
 
     /// This, or the wider choice if it shares enough loads.

@@ -1,10 +1,10 @@
 //! From a kernel that describes one work-item to one that describes a GPU's thread.
 //!
-//! 1. [`absence`] makes the items outside the range, and those that fault, explicit.
-//! 2. [`collectives`] builds collectives from shuffles and shared memory.
-//! 3. [`widen`] gives each thread several items, by the [`Plan`] that [`choose`] expects most of.
-//! 4. [`accesses`] merges their loads and stores.
-//! 5. [`effects`] spells out faults, prints and zeroing.
+//! 1. `absence` makes the items outside the range, and those that fault, explicit.
+//! 2. `collectives` builds collectives from shuffles and shared memory.
+//! 3. `widen` gives each thread several items, by the [`Plan`] that `choose` expects most of.
+//! 4. `accesses` merges their loads and stores.
+//! 5. `effects` spells out faults, prints and zeroing.
 //!
 //! The result is still valid IR, so the interpreter can run it where there is no GPU.
 

@@ -25,6 +25,11 @@ impl Tally {
         tally
     }
 
+    /// The global accesses that are not vectors.
+    pub fn global_singles(&self) -> f64 {
+        self.global_scalars - self.in_vectors
+    }
+
     /// Whether most of the global traffic is in vectors. If a thread's items are side by side, the
     /// rest is no longer coalesced.
     pub fn is_vectorised(&self) -> bool {

@@ -1,0 +1,103 @@
+//! The checker finds races, and only races.
+
+extern crate gridlane_core as gridlane;
+
+use gridlane::lang::prelude::*;
+use gridlane::{Array, Error, Result};
+use gridlane_check::CheckDevice;
+use gridlane_macros::kernel;
+
+fn zeros(len: usize) -> Array<u32> {
+    Array::zeros(&CheckDevice::new(), len).unwrap()
+}
+
+#[track_caller]
+fn assert_race(result: Result<()>, parts: &[&str]) {
+    let Err(Error::Race(text)) = result else {
+        panic!("no race: {result:?}")
+    };
+    assert_eq!(text.matches("races.rs:").count(), 2, "{text}");
+    assert!(parts.iter().all(|part| text.contains(part)), "{text}");
+}
+
+#[kernel(workgroup = 4)]
+fn rotate(out: &mut [u32], #[constant] waits: bool) {
+    let mut ring = shared::<u32, _>(4);
+    ring[local_id()] = 10 + local_id() as u32;
+    if waits {
+        barrier();
+    }
+    out[global_id()] = ring[(local_id() + 1) % 4];
+}
+
+#[test]
+fn a_missing_barrier_is_a_race_in_shared_memory() {
+    let mut out = zeros(8);
+    assert_race(
+        rotate(&mut out, false).launch(8),
+        &[
+            "element 1",
+            "work-item [1] writes",
+            "work-item [0] reads",
+            "barrier",
+        ],
+    );
+    rotate(&mut out, true).launch(8).unwrap();
+    assert_eq!(out.to_vec().unwrap()[..4], [11, 12, 13, 10]);
+}
+
+#[kernel(workgroup = 2)]
+fn take_turns(x: &mut [u32]) {
+    if local_id() == 0 {
+        x[0] += 1;
+    }
+    barrier();
+    if local_id() == 1 {
+        x[0] += 1;
+    }
+}
+
+#[test]
+fn a_barrier_orders_one_group_but_not_two() {
+    take_turns(&mut zeros(1)).launch(2).unwrap();
+    assert_race(
+        take_turns(&mut zeros(1)).launch(4),
+        &["`x`", "work-item [2]", "different workgroups"],
+    );
+}
+
+#[kernel]
+fn flag(x: &mut [u32], odd: u32) {
+    x[0] = if global_id() == 700 { odd } else { 1 };
+}
+
+#[test]
+fn stores_of_one_value_do_not_race() {
+    flag(&mut zeros(1), 1).launch(1000).unwrap();
+    assert_race(
+        flag(&mut zeros(1), 2).launch(1000),
+        &["work-item [700] writes"],
+    );
+}
+
+#[kernel]
+fn count_down(x: &mut [u32]) {
+    x[global_id()] -= 1;
+}
+
+#[test]
+fn overflow_and_unwritten_shared_memory_each_warn_once() {
+    let warnings = |kernel: &str| {
+        CheckDevice::new()
+            .warnings()
+            .into_iter()
+            .filter(|text| text.contains(kernel))
+            .collect::<Vec<_>>()
+    };
+    for _ in 0..2 {
+        count_down(&mut zeros(3)).launch(3).unwrap();
+        rotate(&mut zeros(3), true).launch(3).unwrap();
+    }
+    assert!(matches!(&warnings("count_down")[..], [text] if text.contains("overflow")));
+    assert!(matches!(&warnings("rotate")[..], [text] if text.contains("nothing wrote")));
+}

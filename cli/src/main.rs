@@ -1,5 +1,6 @@
 //! The `gridlane` command.
 
+mod agents;
 mod conformance;
 mod devices;
 
@@ -20,6 +21,8 @@ struct Cli {
 enum Command {
     /// List each device, and for each missing back end the reason and the cure
     Devices,
+    /// Print the target of each AMD GPU, one a line, with or without ROCm
+    Agents(agents::Options),
     /// Check that a device gives every kernel its one meaning
     Conformance(conformance::Options),
 }
@@ -29,8 +32,9 @@ type Outcome = Result<ExitCode, Box<dyn std::error::Error>>;
 
 fn main() -> ExitCode {
     let out = &mut io::stdout();
-    let outcome = match Cli::parse().command {
+    let outcome = match Cli::parse_from(agents::translate(std::env::args_os())).command {
         Command::Devices => devices::run(out),
+        Command::Agents(options) => agents::run(&options, out),
         Command::Conformance(options) => conformance::run(&options, out),
     };
     outcome.unwrap_or_else(|error| {

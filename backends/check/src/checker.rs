@@ -74,6 +74,12 @@ impl<'a> Checker<'a> {
     fn race(&self, access: Access, (verb, earlier): (Verb, Witness)) -> Error {
         let memory = &self.header.memories[access.memory];
         let element = access.offset / memory.element_bytes.max(1);
+        // Shared memory has no name of the user's, only a description.
+        let name = if memory.space == Space::Shared {
+            memory.name.clone()
+        } else {
+            format!("`{}`", memory.name)
+        };
         let later_verb = match access.kind {
             AccessKind::Read => "reads",
             AccessKind::Write(_) => "writes",
@@ -85,9 +91,8 @@ impl<'a> Checker<'a> {
             "No barrier lies between them"
         };
         Error::Race(format!(
-            "race in kernel `{}` on element {element} of `{}`: {} {verb} it at {}, and {} {later_verb} it at {}. {why}",
+            "race in kernel `{}` on element {element} of {name}: {} {verb} it at {}, and {} {later_verb} it at {}. {why}",
             self.header.name,
-            memory.name,
             self.item(earlier.item),
             self.lines[earlier.line as usize],
             self.item(access.item),

@@ -1,6 +1,7 @@
 //! The compiler's passes, tested by interpreting what they give.
 
 use gridlane_check::CheckDevice;
+use gridlane_conformance::Suite;
 use gridlane_conformance::random::compare;
 use gridlane_core::backend::Strategy;
 use gridlane_core::{AnyDevice, Device};
@@ -16,8 +17,13 @@ fn gpu(subgroup_size: usize, saturation: u64) -> AnyDevice {
     device.to_any()
 }
 
-mod widened {
-    gridlane_conformance::tests!(super::gpu(32, 0));
+/// The areas left out are arithmetic, which widening only copies.
+#[test]
+fn widened_kernels_conform() {
+    let is_arithmetic = |area: &str| ["floats", "integers", "math"].contains(&area);
+    Suite::new()
+        .retain(|case| !is_arithmetic(case.area()))
+        .assert_passes(&gpu(32, 0));
 }
 
 #[test]

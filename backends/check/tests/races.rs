@@ -16,7 +16,11 @@ fn assert_race(result: Result<()>, parts: &[&str]) {
     let Err(Error::Race(text)) = result else {
         panic!("no race: {result:?}")
     };
-    assert_eq!(text.matches("races.rs:").count(), 2, "{text}");
+    assert_eq!(
+        text.matches("it at backends/check/tests/races.rs:").count(),
+        2,
+        "{text}"
+    );
     assert!(parts.iter().all(|part| text.contains(part)), "{text}");
 }
 

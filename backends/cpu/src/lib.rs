@@ -28,8 +28,8 @@ use self::program::Program;
 
 /// The host's processor.
 ///
-/// A launch has finished when it returns. A small one runs on the calling thread, and a large one on
-/// the current rayon pool: the one that the caller is in, or else the global one.
+/// A launch has finished when it returns. A small one runs on the calling thread, and a large one
+/// on the current rayon pool: the one that the caller is in, or else the global one.
 #[derive(Clone)]
 pub struct CpuDevice(&'static Inner);
 
@@ -123,8 +123,8 @@ unsafe impl Device for CpuDevice {
         let Some(generator) = self.0.generator else {
             WARNING.call_once(|| {
                 backend::warn(
-                    &"no code generator serves this processor, so kernels are interpreted, which is \
-                      very slow; on x86-64 without AVX2, enable gridlane's feature `cranelift`",
+                    &"no code generator serves this processor, so kernels are interpreted, which \
+                      is very slow; on x86-64 without AVX2, enable the feature `cranelift`",
                 );
             });
             return Ok(Handle::new(()));

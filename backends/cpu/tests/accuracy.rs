@@ -1,4 +1,5 @@
-//! The error of each math function that is vector code. `docs/cpu.md` has the table that this prints.
+//! The error of each math function that is vector code. `docs/cpu.md` has the table that this
+//! prints.
 //!
 //! `GRIDLANE_SAMPLES` sets how many operands each function is tried at.
 

@@ -7,7 +7,9 @@
 //! ```
 //! # use gridlane_core::AnyDevice;
 //! # fn check(device: AnyDevice, interpreter: AnyDevice) {
-//! if let Err(difference) = gridlane_conformance::random::compare(&[device], &interpreter, 0..100) {
+//! use gridlane_conformance::random;
+//!
+//! if let Err(difference) = random::compare(&[device], &interpreter, 0..100) {
 //!     panic!("{difference}");
 //! }
 //! # }
@@ -52,7 +54,8 @@ impl std::error::Error for Difference {}
 
 /// Runs the kernel of each seed on the reference and on each of the devices.
 ///
-/// The kernels use only the features that all have, and subgroups only if all have one size of them.
+/// The kernels use only the features that all have, and subgroups only if all have one size of
+/// them.
 ///
 /// # Errors
 ///

@@ -1,7 +1,8 @@
 //! The code generator for Arm, RISC-V and older x86-64: Cranelift, with 128-bit vectors.
 //!
-//! Each virtual register becomes one of Cranelift's variables, an `i64` or an `i32x4`. Its optimiser
-//! stays off: the code is already optimised, and it would only move values to where they spill.
+//! Each virtual register becomes one of Cranelift's variables, an `i64` or an `i32x4`. Its
+//! optimiser stays off: the code is already optimised, and it would only move values to where they
+//! spill.
 
 mod scalar;
 mod vector;

@@ -9,7 +9,8 @@
 //! [`crate::abi`] says.
 //!
 //! The code is a flat list with labels, but it keeps the nesting of its source: a register is set
-//! before it is read in the order of the list, and only the end of a [`Span::Loop`] jumps backwards.
+//! before it is read in the order of the list, and only the end of a [`Span::Loop`] jumps
+//! backwards.
 
 mod builder;
 mod fold;
@@ -97,6 +98,10 @@ pub enum Inst {
     /// Writes the low `bytes` of a scalar or a vector.
     Store { bytes: u8, to: Address, value: Reg },
     /// Writes the lanes whose mask, of the same lane size, is set. It touches no others.
+    #[cfg_attr(
+        not(target_arch = "x86_64"),
+        expect(dead_code, reason = "only x86 has it")
+    )]
     StoreMasked {
         lane: Lane,
         to: Address,

@@ -33,8 +33,9 @@ pub(super) fn coalesce(function: &mut Function) {
     let count = function.regs.len();
     let (mut times_set, mut last_read) = (vec![0; count], vec![0; count]);
     for (at, inst) in function.insts.iter().enumerate() {
-        inst.result()
-            .inspect(|result| times_set[result.index()] += 1);
+        if let Some(result) = inst.result() {
+            times_set[result.index()] += 1;
+        }
         inst.operands()
             .iter()
             .for_each(|reg| last_read[reg.index()] = at);
@@ -58,8 +59,9 @@ pub(super) fn coalesce(function: &mut Function) {
         for reg in inst.operands().into_iter().chain(inst.result()) {
             last_seen[reg.index()] = at;
         }
-        inst.result()
-            .inspect(|result| set_at[result.index()] = result_set_at);
+        if let Some(result) = inst.result() {
+            set_at[result.index()] = result_set_at;
+        }
     }
 
     let mut rename = |reg: &mut Reg| {

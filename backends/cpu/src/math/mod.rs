@@ -2,8 +2,8 @@
 //! lane would cancel the gain.
 //!
 //! Each reduces its argument to a short interval and sums a series there. Those that would lose
-//! digits in `f32` work in `f64`, with only as many terms as `f32` needs. What is not here is left to
-//! the host. `docs/cpu.md` has the measured error of each.
+//! digits in `f32` work in `f64`, with only as many terms as `f32` needs. What is not here is left
+//! to the host. `docs/cpu.md` has the measured error of each.
 
 mod erf;
 mod exp;

@@ -24,7 +24,9 @@ pub(super) struct Geometry {
 impl Geometry {
     /// The layout of a kernel's groups, if it can observe them.
     pub fn new(source: &backend::Kernel) -> Option<Self> {
-        source.ir().observes_group().then_some(())?;
+        if !source.ir().observes_group() {
+            return None;
+        }
         let workgroup = source.workgroup().to_vec();
         let lane_axis = workgroup
             .iter()

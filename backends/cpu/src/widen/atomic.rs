@@ -50,7 +50,7 @@ impl Widener<'_> {
                 } else {
                     Unroll::IfFull
                 };
-                self.for_each_lane(operands, unroll, |this, _, lane| drop(access(this, lane)));
+                self.for_each_lane(operands, unroll, |this, _, lane| _ = access(this, lane));
             }
         }
         None

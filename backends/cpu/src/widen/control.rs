@@ -151,9 +151,13 @@ impl Widener<'_> {
     /// Writes a region. Gives what it yields, if control gets that far.
     pub(super) fn region(&mut self, region: &Region) -> Option<Vec<Wide>> {
         for inst in &region.insts {
-            self.b.is_reachable().then(|| self.inst(inst))?;
+            if self.b.is_reachable() {
+                self.inst(inst);
+            }
         }
-        self.b.is_reachable().then_some(())?;
+        if !self.b.is_reachable() {
+            return None;
+        }
         let values: Vec<Wide> = region
             .exit
             .values
@@ -264,11 +268,9 @@ impl Widener<'_> {
         if divergent {
             let mask = self.mask();
             self.in_frame(mask, body, |this| {
-                this.frames
-                    .iter_mut()
-                    .next_back()
-                    .into_iter()
-                    .for_each(|frame| frame.label = Some(label));
+                if let Some(own) = this.frames.last_mut() {
+                    own.label = Some(label);
+                }
                 write(this);
             });
         } else {

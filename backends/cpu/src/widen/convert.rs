@@ -64,7 +64,8 @@ impl Widener<'_> {
         parts.iter().map(|&part| self.wrap(part, to)).collect()
     }
 
-    /// The low 32 bits of the integer part of floats: of `f32`s below 2^31, or of `f64`s below 2^51.
+    /// The low 32 bits of the integer part of floats: of `f32`s below 2^31, or of `f64`s below
+    /// 2^51.
     pub(super) fn truncate_wrapping(&mut self, parts: Parts, ty: Type) -> Parts {
         if ty == Type::F32 {
             return self.convert_each(&parts, Convert::FloatToInt(Lane::F32));

@@ -1,7 +1,7 @@
 //! What is left to the host: faults, prints, and the rare expressions that have no vector form.
 //!
-//! A fault ends the whole tile. The launch's outputs are unspecified from then on, so no mask has to
-//! remember the item, and no barrier can wait for it.
+//! A fault ends the whole tile. The launch's outputs are unspecified from then on, so no mask has
+//! to remember the item, and no barrier can wait for it.
 
 use gridlane_core::ir::{BinaryOp, CompareOp, Expr, Handle, MessageId, Type, Value};
 
@@ -64,7 +64,9 @@ impl Widener<'_> {
             self.pop_frame();
         }
         self.b.end_if(open);
-        suspect.into_iter().for_each(|open| self.b.end_if(open));
+        if let Some(open) = suspect {
+            self.b.end_if(open);
+        }
     }
 
     /// For a bounds check of a rising index, a scalar test that is false if all lanes pass.
@@ -72,7 +74,9 @@ impl Widener<'_> {
         let expr @ Expr::Compare(CompareOp::Lt, index, len) = *self.definitions.get(ok)? else {
             return None;
         };
-        self.shapes.compares_linears(ok, expr).then_some(())?;
+        if !self.shapes.compares_linears(ok, expr) {
+            return None;
+        }
         let (index, len) = (self.value(index), self.value(len));
         let Form::Linear {
             base,
@@ -81,7 +85,9 @@ impl Widener<'_> {
         else {
             return None;
         };
-        (len.is_uniform() && len.ty.is_unsigned()).then_some(())?;
+        if !len.is_uniform() || len.ty.is_signed() {
+            return None;
+        }
         let (first, len) = (
             self.chunk_base(base, stride),
             self.exact(len.base(), len.ty),

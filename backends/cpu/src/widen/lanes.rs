@@ -17,7 +17,7 @@ pub(super) enum Unroll {
 }
 
 impl Widener<'_> {
-    /// Lends `write` a column.
+    /// Lends `write` some columns, one after another from the address that it is given.
     pub(super) fn with_columns<T>(
         &mut self,
         count: usize,

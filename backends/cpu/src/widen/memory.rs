@@ -26,8 +26,8 @@ const PREFETCH_DISTANCE: i32 = 2048;
 const PIECE_BYTES: usize = 16;
 
 /// The global memories that the groups of a one-dimensional launch read one after another. While a
-/// group works on its shared memory the processor sees no loads, and its own prefetcher falls behind:
-/// prefetching speeds a tree sum up by 37%. With no groups it costs a triad 4%.
+/// group works on its shared memory the processor sees no loads, and its own prefetcher falls
+/// behind: prefetching speeds a tree sum up by 37%. With no groups it costs a triad 4%.
 pub(super) fn streams(prepared: &Prepared) -> Vec<MemoryId> {
     // A kernel with partial groups has each load twice.
     const MAX_LOADS: usize = 2;

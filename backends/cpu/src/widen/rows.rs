@@ -39,7 +39,7 @@ impl Widener<'_> {
         self.clear_deferred();
         match self.prepared.group {
             Some(_) => self.groups(0),
-            None => drop(self.region(&self.kernel.body)),
+            None => _ = self.region(&self.kernel.body),
         }
         self.apply_deferred();
         self.pop_frame();

@@ -2,11 +2,11 @@
 //! on the position into a loop bound.
 //!
 //! ```text
-//! if x + 3 < n { .. }    =>    the run from x on has at most n - (x + 3) items, if that is positive
+//! if x + 3 < n { .. }    =>    a run from x on that takes the branch has n - (x + 3) items
 //! ```
 //!
-//! Each assumption is that a linear value crosses no *boundary*, which lies between a number and the
-//! one before it. The point at which the type wraps is always one.
+//! Each assumption is that a linear value crosses no *boundary*, which lies between a number and
+//! the one before it. The point at which the type wraps is always one.
 
 use std::collections::BTreeSet;
 

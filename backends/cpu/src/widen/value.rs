@@ -22,8 +22,8 @@ pub(super) struct Wide {
 
 #[derive(Clone, Debug)]
 pub(super) enum Form {
-    /// Item `n` of the run has `base + n * stride`, wrapped to the type. So the base is the same for
-    /// every chunk of the run, and what is computed from it leaves their loop.
+    /// Item `n` of the run has `base + n * stride`, wrapped to the type. So the base is the same
+    /// for every chunk of the run, and what is computed from it leaves their loop.
     ///
     /// The bits of an integer base above its type's width mean nothing, and a `bool` is 0 or 1. A
     /// float has stride 0, and its base is a vector of equal lanes.

@@ -2,8 +2,8 @@
 //!
 //! The registers of the hottest code choose first, and among those the most densely used. What
 //! finds no room lives in the scratch memory. That costs little on x86, where nearly every
-//! instruction can take one operand from memory; for the same reason constants never get a register,
-//! and a load with one reader becomes that reader's operand.
+//! instruction can take one operand from memory; for the same reason constants never get a
+//! register, and a load with one reader becomes that reader's operand.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -145,7 +145,9 @@ fn defer_loads(function: &mut Function, places: &mut [Place]) {
             if !matches!(inst, Inst::Prefetch(_)) {
                 settled = at;
             }
-            inst.result().inspect(|result| set_at[result.index()] = at);
+            if let Some(result) = inst.result() {
+                set_at[result.index()] = at;
+            }
             continue;
         };
         for (reg, wanted) in vector::memory_operands(op) {
@@ -205,9 +207,9 @@ fn intervals(function: &Function, places: &[Place]) -> Vec<Option<Interval>> {
                 let Some(closed) = open.pop() else { continue };
                 heat -= heat_of(closed.span);
                 for reg in closed.carried {
-                    intervals[reg.index()]
-                        .iter_mut()
-                        .for_each(|interval| interval.end = 2 * at);
+                    if let Some(interval) = &mut intervals[reg.index()] {
+                        interval.end = 2 * at;
+                    }
                 }
             }
             _ => {}
@@ -241,9 +243,9 @@ fn intervals(function: &Function, places: &[Place]) -> Vec<Option<Interval>> {
             && let Some(source) = overwritten(op)
         {
             for (one, other) in [(result, source), (source, result)] {
-                intervals[one.index()]
-                    .iter_mut()
-                    .for_each(|interval| interval.partners.push(other));
+                if let Some(interval) = &mut intervals[one.index()] {
+                    interval.partners.push(other);
+                }
             }
         }
     }

@@ -290,7 +290,8 @@ impl Emitter<'_> {
     }
 
     fn fma(&mut self, to: Register, [onto_addend, onto_factor]: [Code; 2], [a, b, c]: [Reg; 3]) {
-        // The first factor needs a register: best the result's, and else one that it has or can keep.
+        // The first factor needs a register: best the result's, and else one that it has or can
+        // keep.
         let claim = |factor: Reg| match self.places[factor.index()] {
             Place::Register(home) => 2 + u8::from(home == to),
             place => u8::from(matches!(place, Place::Pooled(_))),

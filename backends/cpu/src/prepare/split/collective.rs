@@ -1,7 +1,7 @@
 //! A workgroup's collective is its subgroups', one after another, with a running total.
 //!
 //! ```text
-//! s = workgroup sum x    =>    total = 0;  for each subgroup { total += subgroup sum x };  s = total
+//! s = workgroup sum x    =>    s = 0;  for each subgroup { s += subgroup sum x }
 //! ```
 
 use gridlane_core::ir::*;

@@ -43,16 +43,24 @@ impl Dialect {
                 format!("{name}{}", if ty == Type::F32 { "f" } else { "" }),
                 String::new(),
             ),
-            Self::Hip => {
-                let (function, params) = (
-                    format!("__ocml_{name}_{ty}"),
-                    vec![ty.name(); arity].join(", "),
-                );
-                let declaration = format!(
-                    "extern \"C\" __attribute__((device, const)) {ty} {function}({params});\n"
-                );
-                (function, declaration)
-            }
+            Self::Hip => ocml(name, ty, arity),
         }
     }
+}
+
+/// A function of AMD's math library, and its declaration.
+fn ocml(name: &str, ty: Type, arity: usize) -> (String, String) {
+    let function = format!("__ocml_{name}_{ty}");
+    let params = vec![ty.name(); arity].join(", ");
+    let declaration =
+        format!("extern \"C\" __attribute__((device, const)) {ty} {function}({params});\n");
+    // These give +0 where the result is -0.
+    let mended = match name {
+        "expm1" | "log1p" => "x == 0 ? x : y",
+        "tgamma" => "y == 0 && x / 2 - __builtin_floor(x / 2) > 0.5 ? -0.0f : y",
+        _ => return (function, declaration),
+    };
+    let wrapper =
+        format!("GL {ty} gl_{name}({ty} x) {{ {ty} y = {function}(x); return {mended}; }}\n");
+    (format!("gl_{name}"), declaration + &wrapper)
 }

@@ -1,0 +1,100 @@
+//! Holds what hiprtc says of each kernel against what the runtime assumes.
+
+use std::time::Duration;
+
+use gridlane::backend::{Dialect, Dispatch, Handle, Kernel, Transfer};
+use gridlane::rocm::{GfxTarget, metadata};
+use gridlane::{AnyDevice, Device, DeviceInfo, Priority, Result, RocmDevice};
+use gridlane_core::ir::Space;
+
+/// A device that audits each kernel before it loads it. The cache saves compiling it twice.
+#[derive(Clone)]
+pub struct Audited(pub RocmDevice);
+
+fn audit(kernel: &Kernel, target: GfxTarget) -> Result<()> {
+    let code = target
+        .compile(kernel.name(), &kernel.source(Dialect::Hip)?.text)?
+        .code;
+    let number = |key| metadata::number(&code, key).unwrap();
+    let header = &kernel.ir().header;
+
+    // A pointer for each buffer, and then the words. HIP may add hidden arguments after them.
+    let buffers = header.buffers().count();
+    let offsets: Vec<_> = (0..=buffers as u32).map(|index| 8 * index).collect();
+    assert_eq!(metadata::numbers(&code, ".offset")[..=buffers], offsets);
+    assert_eq!(
+        metadata::numbers(&code, ".size")[buffers] as usize,
+        8 * header.params.len()
+    );
+
+    assert_eq!(number(".wavefront_size") as usize, kernel.subgroup_size());
+    assert_eq!(Some(number(".max_flat_workgroup_size")), kernel.threads());
+    // The compiler drops shared memory that nothing reads, and may move private arrays to what is
+    // spare. A vote of the whole group takes a slot of its own.
+    let has_private = header
+        .memories
+        .iter()
+        .any(|(_, memory)| memory.space == Space::Private);
+    let most = if has_private {
+        target.shared_bytes().into()
+    } else {
+        header.shared_bytes() + 16
+    };
+    assert!(u128::from(number(".group_segment_fixed_size")) <= most);
+    Ok(())
+}
+
+// SAFETY: every method is the wrapped device's.
+unsafe impl Device for Audited {
+    fn info(&self) -> &DeviceInfo {
+        self.0.info()
+    }
+
+    fn to_any(&self) -> AnyDevice {
+        AnyDevice::new(self.clone())
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Option<Handle>> {
+        self.0.allocate(bytes)
+    }
+
+    unsafe fn transfer(&self, stream: &Handle, transfer: Transfer<'_>) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.transfer(stream, transfer) }
+    }
+
+    fn compile(&self, kernel: &Kernel) -> Result<Handle> {
+        audit(kernel, self.0.native().target())?;
+        self.0.compile(kernel)
+    }
+
+    unsafe fn launch(
+        &self,
+        stream: &Handle,
+        program: &Handle,
+        dispatch: &Dispatch<'_>,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.launch(stream, program, dispatch) }
+    }
+
+    fn create_stream(&self, priority: Priority) -> Result<Handle> {
+        self.0.create_stream(priority)
+    }
+
+    fn finish(&self, stream: &Handle) -> Result<()> {
+        self.0.finish(stream)
+    }
+
+    fn record(&self, stream: &Handle) -> Result<Handle> {
+        self.0.record(stream)
+    }
+
+    fn wait(&self, stream: Option<&Handle>, event: &Handle) -> Result<()> {
+        self.0.wait(stream, event)
+    }
+
+    fn elapsed(&self, start: &Handle, end: &Handle) -> Result<Duration> {
+        self.0.elapsed(start, end)
+    }
+}

@@ -1,0 +1,162 @@
+//! The back end on a test double of libamdhip64.
+//!
+//! The double is built on HIP's real headers, and ends the process on any misuse. The real hiprtc
+//! compiles each kernel. The double checks the code object against its GPU, lays the arguments out
+//! as the metadata says, and runs hiprtc's bitcode of the same kernel on the host. That covers our
+//! source, AMD's front end, optimiser and math library, but neither machine code nor the driver.
+
+use std::ffi::{CStr, c_char, c_int};
+
+use gridlane::prelude::*;
+use gridlane::rocm::{AgentSource, Detection};
+use gridlane::{DeviceKind, Error, Result};
+
+use crate::audit::Audited;
+use crate::process::{Hip, Process, enter, with};
+
+/// Declares the conformance suite's tests, on one GPU whose kernels are audited.
+macro_rules! conformance {
+    ($module:ident, $target:literal) => {
+        mod $module {
+            use super::*;
+
+            gridlane_conformance::tests!(match enter(Hip::Double($target)) {
+                Process::Child => Audited(ROCDevice().unwrap()),
+                Process::Parent => return,
+            });
+        }
+    };
+}
+
+conformance!(wave32, "gfx1100");
+conformance!(wave64, "gfx942:sramecc+:xnack-");
+
+#[kernel]
+fn lanes(out: &mut [u32]) {
+    out[global_id()] = subgroup::sum(1u32);
+}
+
+/// The size of a wave, as a kernel counts it.
+fn count_lanes(device: &impl Device) -> Result<u32> {
+    let mut out = Array::zeros(device, 256)?;
+    lanes(&mut out).launch(256)?;
+    Ok(out.to_vec()?[0])
+}
+
+#[test]
+fn the_discrete_card_is_the_default_and_each_card_gets_its_own_code() {
+    with(
+        Hip::Double("*gfx1103 gfx1201 gfx90a:sramecc+:xnack-"),
+        || {
+            let default = ROCDevice().unwrap();
+            assert_eq!(default.native().ordinal(), 1);
+            assert_eq!(default.native().target().to_string(), "gfx1201");
+            assert_eq!(default_device().unwrap().info().id, "rocm:1");
+            assert_eq!(open_device("ROCm").unwrap().info().id, "rocm:1");
+
+            let cards = [0, 1, 2].map(|ordinal| RocmDevice::new(ordinal).unwrap());
+            assert_eq!(cards[0].info().kind, DeviceKind::IntegratedGpu);
+            assert!(std::ptr::eq(cards[1].native(), default.native()));
+            assert_eq!(
+                cards.each_ref().map(|card| count_lanes(card).unwrap()),
+                [32, 32, 64]
+            );
+            assert!(
+                RocmDevice::new(3)
+                    .unwrap_err()
+                    .to_string()
+                    .contains("shows 3 GPUs")
+            );
+
+            let from = Array::from_slice(&cards[0], &[1u32, 2, 3]).unwrap();
+            let mut to = Array::zeros(&cards[2], 3).unwrap();
+            to.copy_from(&from).unwrap();
+            assert_eq!(to.to_vec().unwrap(), [1, 2, 3]);
+
+            let mut detection = Detection::default();
+            detection.sources = vec![AgentSource::Hip];
+            let agents = detection.run(|_, _| {}).unwrap();
+            assert!(
+                agents
+                    .iter()
+                    .map(|agent| agent.target)
+                    .eq(cards.iter().map(|card| card.native().target()))
+            );
+        },
+    );
+}
+
+#[test]
+fn a_card_that_hiprtc_cannot_serve_is_left_unused() {
+    with(Hip::Double("gfx950:sramecc+:xnack-"), || {
+        let why = ROCDevice().unwrap_err().to_string();
+        assert!(why.contains("gfx950") && why.contains("ROCm 6.4"), "{why}");
+        assert!(!default_device().unwrap().info().id.starts_with("rocm"));
+    });
+}
+
+/// Does `work` while one of HIP's functions returns `status`.
+fn while_failing<T>(function: &CStr, status: c_int, work: impl FnOnce() -> T) -> T {
+    let path =
+        std::path::Path::new(&std::env::var_os("GRIDLANE_HIP").unwrap()).join("libamdhip64.so.6");
+    // SAFETY: it is the double, which the back end has loaded, and that is its function's signature.
+    unsafe {
+        let double = libloading::Library::new(&path).unwrap();
+        let fail = double
+            .get::<unsafe extern "C" fn(*const c_char, c_int)>("double_fail")
+            .unwrap();
+        fail(function.as_ptr(), status);
+        let result = work();
+        fail(function.as_ptr(), 0);
+        result
+    }
+}
+
+#[test]
+fn a_failing_call_is_an_error_and_the_device_works_on() {
+    /// No release of HIP has this code yet.
+    const STRANGE: c_int = 1999;
+    with(Hip::Double("gfx1100"), || {
+        assert_eq!(RocmDevice::count(), 1);
+        for function in [
+            c"hipDeviceGetName",
+            c"hipDeviceTotalMem",
+            c"hipDeviceGetAttribute",
+            c"hipGetDevicePropertiesR0600",
+        ] {
+            let why = while_failing(function, STRANGE, ROCDevice).unwrap_err();
+            assert!(
+                why.to_string().contains("error 1999"),
+                "{function:?}: {why}"
+            );
+        }
+
+        let device = ROCDevice().unwrap();
+        let work = || {
+            let _queue = Queue::new(&device)?;
+            Array::from_slice(&device, &[1u8])?;
+            count_lanes(&device)
+        };
+        // A kernel loads once, and memory is pooled, so those calls must fail first.
+        for function in [
+            c"hipSetDevice",
+            c"hipStreamCreateWithPriority",
+            c"hipMalloc",
+            c"hipMemcpyHtoDAsync",
+            c"hipMemsetD8Async",
+            c"hipModuleLoadData",
+            c"hipModuleGetFunction",
+            c"hipModuleLaunchKernel",
+            c"hipMemcpyDtoHAsync",
+        ] {
+            let why = while_failing(function, STRANGE, work).unwrap_err();
+            assert!(
+                matches!(&why, Error::Driver(text) if text.contains("error 1999")),
+                "{function:?}: {why}"
+            );
+        }
+        let too_much = while_failing(c"hipMalloc", 2, || Array::<u8>::zeros(&device, 1 << 28));
+        assert!(matches!(too_much, Err(Error::OutOfMemory { .. })));
+        assert_eq!(work().unwrap(), 32);
+    });
+}

@@ -50,10 +50,12 @@ impl Dialect {
 
 /// A function of AMD's math library, and its declaration.
 fn ocml(name: &str, ty: Type, arity: usize) -> (String, String) {
-    let function = format!("__ocml_{name}_{ty}");
-    let params = vec![ty.name(); arity].join(", ");
+    // Its `f32` gamma underflows too soon: at -31.6, where the result is 5e-35.
+    let inner = if name == "tgamma" { Type::F64 } else { ty };
+    let function = format!("__ocml_{name}_{inner}");
+    let params = vec![inner.name(); arity].join(", ");
     let declaration =
-        format!("extern \"C\" __attribute__((device, const)) {ty} {function}({params});\n");
+        format!("extern \"C\" __attribute__((device, const)) {inner} {function}({params});\n");
     // These give +0 where the result is -0.
     let mended = match name {
         "expm1" | "log1p" => "x == 0 ? x : y",

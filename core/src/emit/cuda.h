@@ -42,6 +42,19 @@ GL i64 gl_mul_high(i64 a, i64 b) { return __mul64hi(a, b); }
 GL f32 gl_unfused_mul(f32 a, f32 b) { return __fmul_rn(a, b); }
 GL f64 gl_unfused_mul(f64 a, f64 b) { return __dmul_rn(a, b); }
 
+// NVIDIA's compilers get three things wrong, which assembly keeps out of their sight or a test
+// avoids: the sign of a negated 16-bit minimum; NaN in a `min` and a `max` that they turn into a
+// saturation; and a `hypot` that rounds up to infinity.
+GL u16 gl_low_half(u32 x) { u16 y; asm("cvt.u16.u32 %0, %1;" : "=h"(y) : "r"(x)); return y; }
+GL f32 gl_fmin(f32 a, f32 b) { asm("min.f32 %0, %0, %1;" : "+f"(a) : "f"(b)); return a; }
+GL f32 gl_fmax(f32 a, f32 b) { asm("max.f32 %0, %0, %1;" : "+f"(a) : "f"(b)); return a; }
+GL f64 gl_fmin(f64 a, f64 b) { asm("min.f64 %0, %0, %1;" : "+d"(a) : "d"(b)); return a; }
+GL f64 gl_fmax(f64 a, f64 b) { asm("max.f64 %0, %0, %1;" : "+d"(a) : "d"(b)); return a; }
+template <class T> GL T gl_hypot(T a, T b) {
+  T big = fabs(a) < fabs(b) ? fabs(b) : fabs(a), small = fabs(a) < fabs(b) ? fabs(a) : fabs(b);
+  return small < big * (T)1e-9 ? big : hypot(a, b);
+}
+
 GL f32 gl_f16_to_f32(u16 x) { f32 y; asm("cvt.f32.f16 %0, %1;" : "=f"(y) : "h"(x)); return y; }
 GL u16 gl_f32_to_f16(f32 x) { u16 y; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(y) : "f"(x)); return y; }
 GL f32 gl_bf16_to_f32(u16 x) { return gl_bits<f32>((u32)x << 16); }

@@ -57,11 +57,11 @@ impl Printer<'_> {
             .collect();
         match (expr, &operands[..]) {
             (Expr::Input(input), _) => input_text(input, ty),
-            (Expr::Unary(op, _), [a]) if !ty.is_float() => int_unary(op, ty, a),
+            (Expr::Unary(op, _), [a]) if !ty.is_float() => narrowed(ty, int_unary(op, ty, a)),
             (Expr::Unary(UnaryOp::Neg, _), [a]) => format!("-{a}"),
             (Expr::Unary(op, _), _) => self.math(float_unary_name(op), ty, &operands),
             (Expr::Binary(op, _, divisor), [a, b]) if !ty.is_float() => {
-                int_binary(op, ty, a, b, self.constant(divisor))
+                narrowed(ty, int_binary(op, ty, a, b, self.constant(divisor)))
             }
             (Expr::Binary(op, ..), [a, b]) => match op {
                 BinaryOp::Add => format!("{a} + {b}"),
@@ -110,6 +110,15 @@ fn input_text(input: Input, ty: Type) -> String {
         crate::gpu::THREAD => "gl_thread()".to_owned(),
         // A native group is one row of threads.
         _ => "0".to_owned(),
+    }
+}
+
+/// Keeps 16-bit arithmetic in 32 bits up to its result. The CUDA prelude says why.
+fn narrowed(ty: Type, text: String) -> String {
+    if ty.bits() == 16 {
+        format!("gl_low_half({text})")
+    } else {
+        text
     }
 }
 

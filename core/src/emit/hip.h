@@ -57,6 +57,7 @@ GL u32 gl_reverse_bits(u32 x) { return __builtin_bitreverse32(x); }
 GL u64 gl_reverse_bits(u64 x) { return __builtin_bitreverse64(x); }
 GL u64 gl_mul_high(u64 a, u64 b) { return (unsigned __int128)a * b >> 64; }
 GL i64 gl_mul_high(i64 a, i64 b) { return (__int128)a * b >> 64; }
+#define gl_low_half(x) (u16)(x)
 #define gl_unfused_mul(a, b) ((a) * (b))
 
 GL f32 gl_f16_to_f32(u16 x) { return gl_bits<_Float16>(x); }

@@ -90,6 +90,15 @@ impl Pass for Lower<'_> {
     }
 }
 
+/// What a value of this type passes through shared memory as.
+fn slot_type(ty: Type) -> Type {
+    if ty.bits() == 64 {
+        Type::U64
+    } else {
+        Type::U32
+    }
+}
+
 /// Any value, from a `u32` lane that exists.
 fn shuffle(b: &mut Builder, x: Value, lane: Value) -> Value {
     let (ty, lane, word) = (b.ty(x), b.cast(Type::U64, lane), b.to_word(x));
@@ -146,7 +155,10 @@ impl Lower<'_> {
         if self.subgroups == 1 {
             return part;
         }
-        let (width, lane) = (self.subgroups.next_power_of_two(), self.lane(b));
+        let (width, lane) = (
+            self.subgroups.next_power_of_two().min(self.size),
+            self.lane(b),
+        );
         let (wanted, count) = (
             b.binary_imm(BinaryOp::Rem, lane, width),
             b.constant(self.subgroups as u32),
@@ -156,6 +168,7 @@ impl Lower<'_> {
     }
 
     /// Publishes each subgroup's last `part`, and gives the `wanted` one if it is before `end`.
+    /// Where there are more subgroups than lanes, those a subgroup's size apart are combined.
     fn gather_parts(
         &mut self,
         b: &mut Builder,
@@ -176,7 +189,19 @@ impl Lower<'_> {
             (exists, wanted),
         );
         let nothing = b.constant(combine.identity(b.ty(part)));
-        b.select(exists, found, nothing)
+        let first = b.select(exists, found, nothing);
+        let (Some(&memory), true) = (self.scratch.last(), self.subgroups > self.size) else {
+            return first;
+        };
+        let (total, step) = (b.var(first), b.constant(self.size as u32));
+        let second = b.add(wanted, step);
+        b.for_range(second, end, step, |b, slot| {
+            let word = b.load(slot_type(b.ty(part)), memory, slot);
+            let (earlier, next) = (b.get(total), b.of_word(b.ty(part), word));
+            let combined = b.binary(combine.binary(), earlier, next);
+            b.set(total, combined);
+        });
+        b.get(total)
     }
 
     /// Passes `x` through `len` slots. Both `put` and `get` are a condition and a slot; an item
@@ -190,11 +215,7 @@ impl Lower<'_> {
         get: (Value, Value),
     ) -> Value {
         let (ty, word) = (b.ty(x), b.to_word(x));
-        let unit = if ty.bits() == 64 {
-            Type::U64
-        } else {
-            Type::U32
-        };
+        let unit = slot_type(ty);
         let suits = |&id: &MemoryId| {
             (
                 b.header.memories[id].len,

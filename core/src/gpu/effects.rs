@@ -233,6 +233,18 @@ fn update(b: &mut Builder, op: BinaryOp, memory: MemoryId, index: Value, operand
     if op == BinaryOp::Add || !ty.is_float() {
         return b.atomic(AtomicOp::Update(op), memory, index, &[operand]);
     }
+    update_by_swapping(b, op, memory, index, operand)
+}
+
+/// An atomic update, as a loop around a compare-and-swap.
+pub fn update_by_swapping(
+    b: &mut Builder,
+    op: BinaryOp,
+    memory: MemoryId,
+    index: Value,
+    operand: Value,
+) -> Value {
+    let ty = b.ty(operand);
     let same_bits = |b: &mut Builder, x, y| {
         let [x, y] = [x, y].map(|value| b.bitcast(ty.unsigned(), value));
         b.compare(CompareOp::Eq, x, y)

@@ -20,7 +20,7 @@ mod tally;
 mod widen;
 
 pub use choose::Room;
-pub use effects::Logs;
+pub use effects::{Logs, update_by_swapping};
 pub use grid::THREAD;
 pub use plan::Plan;
 

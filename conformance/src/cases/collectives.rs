@@ -22,7 +22,7 @@ pub fn register(cases: &mut Registry) {
         workgroup_broadcasts,
         a_partial_group_of_rank_2[SUBGROUPS],
         in_a_loop,
-        extremes_ignore_nan[Feature::IeeeFloats],
+        extremes_ignore_nan,
         subgroup_indexes[SUBGROUPS],
         subgroup_votes[SUBGROUPS],
         shuffles[SUBGROUPS],

@@ -12,8 +12,8 @@ pub fn register(cases: &mut Registry) {
     register_type::<f64>(cases);
     add!(cases:
         literals_keep_their_bits,
-        a_nan_loses_to_a_number[IEEE],
-        strict_products_are_not_fused[IEEE],
+        a_nan_loses_to_a_number,
+        strict_products_are_not_fused,
         plain_products_are_fused_or_not[IEEE],
         halves_round_each_operation[Feature::F16],
         bits_pass_through_memory,
@@ -29,7 +29,8 @@ fn unsigned_zero<T: Float>(x: T) -> T {
 fn register_type<T: Float + Edges>(cases: &mut Registry) {
     register_shared::<T>(cases, &[IEEE]);
 
-    table!(|a, b: T| -> T {
+    let tolerance = 4.0 * T::EPSILON.to_f64();
+    let arithmetic = table!(|a, b: T| -> T {
         a + b,
         a - b,
         a * b,
@@ -45,14 +46,22 @@ fn register_type<T: Float + Edges>(cases: &mut Registry) {
         a.powi(2),
         a.powi(-1),
         a.powi(0),
-    })
+    });
+    Table {
+        tolerance,
+        ..arithmetic
+    }
     .register(cases, "arithmetic", &[IEEE]);
 
-    table!(|a, b: T| -> T {
+    let remainders = table!(|a, b: T| -> T {
         a % b,
         a.rem_euclid(b),
         a.div_euclid(b),
-    })
+    });
+    Table {
+        tolerance,
+        ..remainders
+    }
     .register(cases, "remainders", &[IEEE]);
 
     table!(|a, b: T| -> T {

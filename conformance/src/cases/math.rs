@@ -3,7 +3,7 @@
 //! The narrower types are compared with `f64`. `f64` is compared with values that
 //! `data/reference.py` computed to 200 bits, and at many more points with the libm crate.
 
-use super::numbers::{Edges, is_same};
+use super::numbers::{Edges, is_ordinary, is_same};
 use super::prelude::*;
 
 /// Lines of a function's name, two operands, and the result as the sum of two `f64`s.
@@ -11,6 +11,10 @@ const REFERENCE: &str = include_str!("../../data/reference.txt");
 /// How far libm's own `f64` results are allowed to be off.
 const LIBM_ULPS: f64 = 2.0;
 const SAMPLES: usize = 1500;
+/// A device without IEEE floats may be off by this many times as much.
+const ORDINARY_FACTOR: u32 = 2;
+/// And it answers for angles, and the operands of a power, of up to this size.
+const GREATEST_ORDINARY_ANGLE: f64 = 100.0;
 
 /// The libm crate, but for one fault: its `acosh` gives a number for some large negative operands.
 mod host {
@@ -99,9 +103,20 @@ pub fn register(cases: &mut Registry) {
             .add(name, check)
             .needs([Feature::IeeeFloats, Feature::F64]);
     }
+    register_ordinary::<f32>(cases);
+    register_ordinary::<f64>(cases);
     register_half::<f16>(cases);
     register_half::<bf16>(cases);
     add!(cases: composed_functions);
+}
+
+/// What a device without IEEE floats still promises.
+fn register_ordinary<T: Float + Edges>(cases: &mut Registry) {
+    for function in functions::<T>() {
+        let name = format!("{}::{}_of_ordinary_numbers", T::NAME, function.name);
+        let check = move |device: &AnyDevice| function.check_ordinary(device);
+        cases.add(name, check).needs(T::FEATURE);
+    }
 }
 
 /// These round the `f32` function's result, so a few functions stand for all.
@@ -166,6 +181,26 @@ impl<T: Float + Edges> Function<T> {
     fn check_samples(&self, device: &AnyDevice, limit: f64) -> Checked {
         let expected = |[a, b]: [T; 2]| ([a, b], [(self.reference)(a.to_f64(), b.to_f64()), 0.0]);
         self.check(device, samples().into_iter().map(expected).unzip(), limit)
+    }
+
+    fn check_ordinary(&self, device: &AnyDevice) -> Checked {
+        let greatest = match self.name {
+            "sin" | "cos" | "tan" | "powf" => GREATEST_ORDINARY_ANGLE,
+            _ => f64::INFINITY,
+        };
+        let is_promised = |x: T| is_ordinary(x) && x.abs().to_f64() <= greatest;
+        let expected = |[a, b]: [T; 2]| {
+            let exact = (self.reference)(a.to_f64(), b.to_f64());
+            let is_promised =
+                is_promised(a) && is_promised(b) && is_ordinary(exact) && exact != 0.0;
+            is_promised.then_some(([a, b], [exact, 0.0]))
+        };
+        let limit = f64::from(ORDINARY_FACTOR * self.ulps);
+        self.check(
+            device,
+            samples().into_iter().filter_map(expected).unzip(),
+            limit,
+        )
     }
 
     fn check(

@@ -110,6 +110,8 @@ pub struct Table<T: 'static, R: 'static, const K: usize> {
     pub names: [&'static str; K],
     pub device: Op<(T, T), [R; K]>,
     pub host: fn(T, T) -> [R; K],
+    /// The relative error that a device without IEEE floats may make.
+    pub tolerance: f64,
 }
 
 /// Makes a [`Table`]. `=> expression` says what the host computes, where a debug build of the
@@ -120,6 +122,7 @@ macro_rules! table {
             names: [$(stringify!($device)),*],
             device: op!(|$a, $b| { let _ = $b; [$($device),*] }),
             host: |$a, $b| { let _ = $b; [$(table!(@last $device $(, $host)?)),*] },
+            tolerance: 0.0,
         }
     };
     (@last $last:expr) => { $last };
@@ -163,22 +166,30 @@ fn from_literals<T: Edges, R: Number, const K: usize>(
 }
 
 impl<T: Edges, R: Number, const K: usize> Table<T, R, K> {
-    /// Adds the table's two cases.
+    /// Adds the table's two cases. If they need IEEE floats, a third checks what any device does.
     pub fn register(self, cases: &mut Registry, name: &str, needs: &[Feature]) {
         let name = format!("{}::{name}", T::NAME);
         let needs = || needs.iter().copied().chain(T::FEATURE);
-        let copy = Self { ..self };
+        let [from_memory, ordinary] = [(); 2].map(|()| Self { ..self });
         cases
-            .add(&name, move |device| copy.check_from_memory(device))
+            .add(&name, move |device| from_memory.check_from_memory(device))
             .needs(needs());
         cases
-            .add(name + "_of_literals", move |device| {
+            .add(format!("{name}_of_literals"), move |device| {
                 self.check_literals(device)
             })
             .needs(needs());
+        if needs().any(|need| need == Feature::IeeeFloats) {
+            cases
+                .add(name + "_of_ordinary_numbers", move |device| {
+                    ordinary.check_ordinary(device)
+                })
+                .needs(needs().filter(|&need| need != Feature::IeeeFloats));
+        }
     }
 
-    fn check_from_memory(&self, device: &AnyDevice) -> Checked {
+    /// All pairs of edge values, and what the device makes of each.
+    fn run_from_memory(&self, device: &AnyDevice) -> Checked<(Vec<[T; 2]>, Vec<[R; K]>)> {
         let edges = T::edges();
         let pairs: Vec<_> = edges
             .iter()
@@ -187,7 +198,21 @@ impl<T: Edges, R: Number, const K: usize> Table<T, R, K> {
         let mut out = Array::zeros(device, pairs.len())?;
         from_memory(&mut out, &Array::from_slice(device, &pairs)?, self.device)
             .launch(pairs.len())?;
-        self.compare(&pairs, &out.to_vec()?)
+        Ok((pairs, out.to_vec()?))
+    }
+
+    fn check_from_memory(&self, device: &AnyDevice) -> Checked {
+        let (pairs, results) = self.run_from_memory(device)?;
+        self.compare(&pairs, &results, |_, got, want| is_same(got, want))
+    }
+
+    fn check_ordinary(&self, device: &AnyDevice) -> Checked {
+        let (pairs, results) = self.run_from_memory(device)?;
+        self.compare(&pairs, &results, |operands, got, want| {
+            let is_promised = operands.into_iter().all(is_ordinary) && is_ordinary(want);
+            let [near, exact] = [got, want].map(R::cast_to::<f64>);
+            !is_promised || got == want || (near - exact).abs() < self.tolerance * exact.abs()
+        })
     }
 
     fn check_literals(&self, device: &AnyDevice) -> Checked {
@@ -197,14 +222,23 @@ impl<T: Edges, R: Number, const K: usize> Table<T, R, K> {
             .launch(edges.len())?;
         let operands = |&value: &T| (0..6).flat_map(move |position| with_literal(value, position));
         let pairs: Vec<_> = edges.iter().flat_map(operands).collect();
-        self.compare(&pairs, out.to_vec()?.as_flattened().as_flattened())
+        self.compare(
+            &pairs,
+            out.to_vec()?.as_flattened().as_flattened(),
+            |_, got, want| is_same(got, want),
+        )
     }
 
-    fn compare(&self, pairs: &[[T; 2]], results: &[[R; K]]) -> Checked {
+    fn compare(
+        &self,
+        pairs: &[[T; 2]],
+        results: &[[R; K]],
+        agree: impl Fn([T; 2], R, R) -> bool,
+    ) -> Checked {
         equal(results.len(), pairs.len())?;
         for (&[a, b], got) in pairs.iter().zip(results) {
             for ((name, got), want) in self.names.iter().zip(got).zip((self.host)(a, b)) {
-                if !is_same(*got, want) {
+                if !agree([a, b], *got, want) {
                     return fail(format_args!(
                         "`{name}` with a = {a:?}, b = {b:?} is {got:?}, expected {want:?}"
                     ));
@@ -213,6 +247,13 @@ impl<T: Edges, R: Number, const K: usize> Table<T, R, K> {
         }
         Ok(())
     }
+}
+
+/// Whether a number is 0, or so far from overflow and from underflow that a product of two is too.
+/// Those are all that a device without IEEE floats answers for.
+pub fn is_ordinary<T: Number>(x: T) -> bool {
+    let size = x.cast_to::<f64>().abs();
+    size == 0.0 || (1e-19..2e19).contains(&size)
 }
 
 /// Whether two numbers have the same bits, or are both NaN.

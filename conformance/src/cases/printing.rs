@@ -42,7 +42,7 @@ pub fn register(cases: &mut Registry) {
     ) {
         text_stays_text: ("100% \"sure\" \\ %d %s {{}} größe\t*/");
         integers: ("{} {} {} {} {}", n, byte, wide, byte as i8, i64::MIN);
-        floats: ("{} {:?} {:e} {} {} {}", x, x * 10.0, x, -x * 0.0, f32::NAN, f32::INFINITY);
+        floats: ("{} {:?} {:e} {} {} {}", x, x * 10.0, x, 0f32.copysign(-x), f32::NAN, f32::INFINITY);
         booleans: ("{} {:?} {:>6}", flag, !flag, flag);
         widths: ("[{:6}] [{:<6}] [{:*^7}] [{:+}] [{:06}] [{:8.3}]", n, n, byte, byte, n, x);
         radixes: ("{:x} {:#X} {:#010b} {:o}", n, wide, byte, byte);

@@ -58,6 +58,14 @@ const BACKENDS: &[Backend] = &[
             }))
         },
     },
+    #[cfg(feature = "wgpu")]
+    Backend {
+        name: "wgpu",
+        open: |ordinal| Ok(crate::WgpuDevice::new(ordinal.unwrap_or(0))?.to_any()),
+        count: crate::WgpuDevice::count,
+        has_gpu: crate::WgpuDevice::is_present,
+        toolchain: |_| Ok(None),
+    },
     Backend {
         name: "cpu",
         open: |number| match number {

@@ -24,6 +24,8 @@ pub use gridlane_cuda::CudaDevice;
 pub use gridlane_macros::{DeviceType, device, kernel, op};
 #[cfg(feature = "rocm")]
 pub use gridlane_rocm::{self as rocm, ROCDevice, RocmDevice};
+#[cfg(feature = "wgpu")]
+pub use gridlane_wgpu::{WgpuDevice, wgpu};
 pub use inspect::{Inspect, Inspection};
 
 #[doc(hidden)]
@@ -34,6 +36,8 @@ pub mod prelude {
     #[cfg(feature = "cuda")]
     pub use crate::CudaDevice;
     pub use crate::Inspect as _;
+    #[cfg(feature = "wgpu")]
+    pub use crate::WgpuDevice;
     pub use crate::lang::prelude::*;
     pub use crate::{AnyDevice, Array, CheckDevice, CpuDevice, Device, Event, Priority, Queue};
     pub use crate::{DeviceType, device, kernel, op};

@@ -103,6 +103,15 @@ impl Error {
         }
     }
 
+    /// For a back end: something that is larger than it allows.
+    pub fn limit(what: impl Into<String>, requested: u128, limit: u128) -> Self {
+        Self::Limit {
+            what: what.into(),
+            requested,
+            limit,
+        }
+    }
+
     #[doc(hidden)]
     pub fn refused(kernel: &str, loc: Loc, reason: impl Into<String>) -> Self {
         Self::Refused {

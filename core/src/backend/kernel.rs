@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{DeviceInfo, Dispatch, WordLayout, host};
 use crate::compile::Explanation;
-use crate::emit::{Dialect, Source, emit};
+use crate::emit::{Dialect, Source, emit, wgsl};
 use crate::gpu::{Lowered, Plan};
 use crate::ir::{self, Op};
 use crate::{Error, Result, interpret};
@@ -85,17 +85,31 @@ impl Kernel {
     ///
     /// Only a device whose strategy is [`Strategy::Gpu`](super::Strategy::Gpu) gets such kernels.
     pub fn source(&self, dialect: Dialect) -> Result<Source> {
-        let not_lowered = || {
-            Error::InvalidArgument(format!(
-                "kernel `{}` was not prepared for a GPU",
-                self.name()
-            ))
-        };
-        Ok(emit(
+        Ok(emit(&self.ir, self.lowered_threads()?, dialect))
+    }
+
+    /// Its source as WGSL. Buffers that are one allocation may share a binding: buffer `i` is
+    /// reached through that of buffer `homes[i]`, or through its own if the list is shorter.
+    ///
+    /// # Errors
+    ///
+    /// As for [`source`](Self::source).
+    pub fn wgsl(&self, target: wgsl::Target, homes: &[usize]) -> Result<wgsl::Shader> {
+        let threads = self.lowered_threads()?;
+        Ok(wgsl::emit(
             &self.ir,
-            self.threads().ok_or_else(not_lowered)?,
-            dialect,
+            threads,
+            self.subgroup_size,
+            target,
+            homes,
         ))
+    }
+
+    fn lowered_threads(&self) -> Result<u32> {
+        self.threads().ok_or_else(|| {
+            let name = self.name();
+            Error::InvalidArgument(format!("kernel `{name}` was not prepared for a GPU"))
+        })
     }
 
     /// The user's name for it.

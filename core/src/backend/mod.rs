@@ -19,7 +19,7 @@ pub use dispatch::{Binding, Dispatch, Transfer, WordLayout};
 pub use info::{DeviceInfo, DeviceKind, Feature, Limits, Strategy};
 pub use kernel::Kernel;
 
-pub use crate::emit::{Dialect, Source};
+pub use crate::emit::{Dialect, Source, wgsl};
 
 use std::any::Any;
 use std::fmt;

@@ -6,6 +6,7 @@
 
 mod dialect;
 mod expr;
+pub mod wgsl;
 
 pub use dialect::Dialect;
 

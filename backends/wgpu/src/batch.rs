@@ -1,0 +1,235 @@
+//! Gathers work into submissions, since one costs as much as dozens of launches.
+
+use std::collections::VecDeque;
+
+use gridlane_core::backend::Dispatch;
+use smallvec::SmallVec;
+
+use crate::errors::{Failure, checked};
+use crate::program::Pipeline;
+use crate::transfer::Place;
+
+const MAX_COMMANDS: usize = 64;
+/// Work of this many threads or bytes is worth a submission of its own, so that the device starts.
+const MAX_LOAD: u64 = 1 << 20;
+/// The host waits rather than run further ahead, which bounds the memory that submissions hold.
+const MAX_IN_FLIGHT: usize = 16;
+/// Room for the longest arguments, and for a full batch of usual ones.
+const ARGUMENT_BYTES: usize = 64 << 10;
+
+/// Something for the device to do.
+pub enum Command {
+    Launch {
+        pipeline: wgpu::ComputePipeline,
+        bindings: wgpu::BindGroup,
+        grid: [u32; 3],
+    },
+    Copy {
+        to: (wgpu::Buffer, u64),
+        from: (wgpu::Buffer, u64),
+        bytes: u64,
+    },
+    Zero {
+        to: (wgpu::Buffer, u64),
+        bytes: u64,
+    },
+    /// Writes the time to the set's one query.
+    Stamp(wgpu::QuerySet),
+    /// Copies that time to the start of a buffer.
+    Resolve(wgpu::QuerySet, wgpu::Buffer),
+}
+
+/// The work that has not been submitted yet. All streams share it, as they share wgpu's one queue.
+pub struct Batch {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    commands: Vec<Command>,
+    /// Whether wgpu holds uploads, which run before the commands.
+    has_uploads: bool,
+    load: u64,
+    /// The launches' arguments, and the uniform buffer that they go to.
+    arguments: (Vec<u8>, wgpu::Buffer),
+    argument_alignment: usize,
+    in_flight: VecDeque<Submission>,
+    /// Why a submission failed. It may have held any thread's work, so nothing runs after it.
+    failure: Option<String>,
+}
+
+/// Work that the device has been handed.
+#[derive(Clone, Default)]
+pub struct Submission(Option<wgpu::SubmissionIndex>);
+
+impl Submission {
+    /// Blocks until it has run.
+    pub fn wait(&self, device: &wgpu::Device) -> Result<(), Failure> {
+        let wait = wgpu::PollType::Wait {
+            submission_index: self.0.clone(),
+            timeout: None,
+        };
+        device.poll(wait).map(drop).map_err(Failure::other)
+    }
+}
+
+impl Batch {
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        let uniform = device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("gridlane's arguments"),
+            size: ARGUMENT_BYTES as u64,
+            usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
+            mapped_at_creation: false,
+        });
+        Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            commands: Vec::new(),
+            has_uploads: false,
+            load: 0,
+            arguments: (Vec::new(), uniform),
+            argument_alignment: device.limits().min_uniform_buffer_offset_alignment as usize,
+            in_flight: VecDeque::new(),
+            failure: None,
+        }
+    }
+
+    /// Adds a command that has `load` threads or bytes.
+    pub fn push(&mut self, command: Command, load: u64) -> Result<(), Failure> {
+        self.commands.push(command);
+        self.add_load(load)
+    }
+
+    fn add_load(&mut self, load: u64) -> Result<(), Failure> {
+        self.load = self.load.saturating_add(load);
+        let is_full = self.load >= MAX_LOAD || self.commands.len() >= MAX_COMMANDS;
+        if is_full || self.failure.is_some() {
+            self.submit()?;
+        }
+        Ok(())
+    }
+
+    /// Adds an upload of whole words.
+    pub fn upload(&mut self, to: Place<'_>, from: &[u8]) -> Result<(), Failure> {
+        if !self.commands.is_empty() {
+            self.submit()?;
+        }
+        self.queue.write_buffer(to.buffer, to.offset, from);
+        self.has_uploads = true;
+        // Each upload holds a staging buffer, however small it is.
+        self.add_load((from.len() as u64).max(MAX_LOAD / MAX_COMMANDS as u64))
+    }
+
+    /// Adds a launch. `buffers` are those of the dispatch.
+    pub fn launch(
+        &mut self,
+        pipeline: &Pipeline,
+        dispatch: &Dispatch<'_>,
+        buffers: &[&wgpu::Buffer],
+    ) -> Result<(), Failure> {
+        let shader = &pipeline.shader;
+        if self.arguments.0.len() + shader.argument_bytes > ARGUMENT_BYTES {
+            self.submit()?;
+        }
+        let (bytes, uniform) = &mut self.arguments;
+        let arguments = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+            buffer: uniform,
+            offset: bytes.len() as u64,
+            size: wgpu::BufferSize::new(shader.argument_bytes as u64),
+        });
+        let arrays = (shader.bindings.iter()).map(|at| buffers[at.buffer].as_entire_binding());
+        let entries: SmallVec<[_; 8]> = (0..)
+            .zip(std::iter::once(arguments).chain(arrays))
+            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
+            .collect();
+        // An invalid group is refused here, where it would spoil the whole batch later.
+        let bindings = checked(&self.device, || {
+            Ok(self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+                label: None,
+                layout: &pipeline.layout,
+                entries: &entries,
+            }))
+        })?;
+        drop(entries);
+        shader.write_arguments(dispatch, bytes);
+        bytes.resize(bytes.len().next_multiple_of(self.argument_alignment), 0);
+
+        let (grid, threads) = (dispatch.grid(), dispatch.kernel().threads().unwrap_or(1));
+        let load = (grid.into_iter().map(u64::from)).fold(threads.into(), u64::saturating_mul);
+        let launch = Command::Launch {
+            pipeline: pipeline.native.clone(),
+            bindings,
+            grid,
+        };
+        self.push(launch, load)
+    }
+
+    /// Hands the device all that is gathered, and gives the latest submission.
+    pub fn submit(&mut self) -> Result<Submission, Failure> {
+        if self.failure.is_none() && (self.has_uploads || !self.commands.is_empty()) {
+            let outcome = checked(&self.device.clone(), || self.send());
+            self.failure = outcome.err().map(|failure| failure.to_string());
+        }
+        self.commands.clear();
+        self.arguments.0.clear();
+        (self.has_uploads, self.load) = (false, 0);
+        match &self.failure {
+            Some(why) => Err(Failure::other(why)),
+            None => Ok(self.in_flight.back().cloned().unwrap_or_default()),
+        }
+    }
+
+    fn send(&mut self) -> Result<(), Failure> {
+        let (bytes, uniform) = &self.arguments;
+        if !bytes.is_empty() {
+            self.queue.write_buffer(uniform, 0, bytes);
+        }
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        encode(&mut encoder, &self.commands);
+        let submission = Submission(self.queue.submit([encoder.finish()]));
+        self.in_flight.push_back(submission);
+        let is_far_ahead = self.in_flight.len() > MAX_IN_FLIGHT;
+        let oldest = self.in_flight.pop_front_if(|_| is_far_ahead);
+        oldest.map_or(Ok(()), |oldest| oldest.wait(&self.device))
+    }
+}
+
+fn encode(encoder: &mut wgpu::CommandEncoder, commands: &[Command]) {
+    let are_launches = |a: &Command, b: &Command| {
+        matches!((a, b), (Command::Launch { .. }, Command::Launch { .. }))
+    };
+    for run in commands.chunk_by(are_launches) {
+        match &run[0] {
+            Command::Launch { .. } => encode_launches(encoder, run),
+            Command::Copy { to, from, bytes } => {
+                encoder.copy_buffer_to_buffer(&from.0, from.1, &to.0, to.1, *bytes);
+            }
+            Command::Zero { to, bytes } => encoder.clear_buffer(&to.0, to.1, Some(*bytes)),
+            Command::Stamp(query_set) => {
+                // Only the edges of a pass can be timed on every platform.
+                encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
+                    label: None,
+                    timestamp_writes: Some(wgpu::ComputePassTimestampWrites {
+                        query_set,
+                        beginning_of_pass_write_index: None,
+                        end_of_pass_write_index: Some(0),
+                    }),
+                });
+            }
+            Command::Resolve(query_set, to) => encoder.resolve_query_set(query_set, 0..1, to, 0),
+        }
+    }
+}
+
+fn encode_launches(encoder: &mut wgpu::CommandEncoder, launches: &[Command]) {
+    let mut pass = encoder.begin_compute_pass(&Default::default());
+    for launch in launches {
+        if let Command::Launch {
+            pipeline,
+            bindings,
+            grid: [x, y, z],
+        } = launch
+        {
+            pass.set_pipeline(pipeline);
+            pass.set_bind_group(0, bindings, &[]);
+            pass.dispatch_workgroups(*x, *y, *z);
+        }
+    }
+}

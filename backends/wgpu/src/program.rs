@@ -1,0 +1,142 @@
+//! A kernel's pipelines.
+//!
+//! wgpu does not let a dispatch bind one buffer twice if it writes to it, as the two halves of a
+//! `split_at_mut` would. Such arguments share a binding, which takes a shader of its own.
+
+use std::sync::{Arc, Mutex};
+
+use gridlane_core::backend::{Kernel, wgsl};
+use gridlane_core::{Error, Result};
+use smallvec::SmallVec;
+
+use crate::errors::checked;
+use crate::gpu::Gpu;
+use crate::lock;
+
+/// For each of a dispatch's buffers, the first that is the same allocation.
+type Homes = SmallVec<[usize; 12]>;
+
+pub struct Program {
+    /// For a dispatch whose buffers all differ.
+    usual: Arc<Pipeline>,
+    shared: Mutex<Vec<(Homes, Arc<Pipeline>)>>,
+}
+
+pub struct Pipeline {
+    pub shader: wgsl::Shader,
+    pub layout: wgpu::BindGroupLayout,
+    pub native: wgpu::ComputePipeline,
+}
+
+impl Program {
+    pub fn new(gpu: &Gpu, kernel: &Kernel) -> Result<Self> {
+        Ok(Self {
+            usual: Arc::new(Pipeline::new(gpu, kernel, &[])?),
+            shared: Mutex::default(),
+        })
+    }
+
+    /// The pipeline for a dispatch of these buffers.
+    pub fn pipeline(
+        &self,
+        gpu: &Gpu,
+        kernel: &Kernel,
+        buffers: &[&wgpu::Buffer],
+    ) -> Result<Arc<Pipeline>> {
+        let bindings = &self.usual.shader.bindings;
+        let count = |buffer| buffers.iter().filter(|&&other| other == buffer).count();
+        if !(bindings.iter()).any(|at| at.writable && count(buffers[at.buffer]) > 1) {
+            return Ok(self.usual.clone());
+        }
+        let home = |buffer| buffers.iter().position(|other| other == buffer);
+        let homes: Homes = buffers.iter().filter_map(home).collect();
+        let mut shared = lock(&self.shared);
+        if let Some((_, pipeline)) = shared.iter().find(|(known, _)| *known == homes) {
+            return Ok(pipeline.clone());
+        }
+        let pipeline = Arc::new(Pipeline::new(gpu, kernel, &homes)?);
+        shared.push((homes, pipeline.clone()));
+        Ok(pipeline)
+    }
+}
+
+impl Pipeline {
+    fn new(gpu: &Gpu, kernel: &Kernel, homes: &[usize]) -> Result<Self> {
+        let (device, shader) = (&gpu.device, kernel.wgsl(gpu.target, homes)?);
+        let most = device.limits().max_storage_buffers_per_shader_stage as usize;
+        if shader.bindings.len() > most {
+            let what = format!(
+                "the number of arrays of kernel `{}` on {}, with one for faults and one for prints \
+                 if it has any,",
+                kernel.name(),
+                gpu.info
+            );
+            return Err(Error::limit(
+                what,
+                shader.bindings.len() as u128,
+                most as u128,
+            ));
+        }
+        let label = Some(kernel.name());
+        let mut log = String::new();
+        let build = || {
+            let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
+                label,
+                source: wgpu::ShaderSource::Wgsl(shader.text.as_str().into()),
+            });
+            let layout = bind_group_layout(device, &shader);
+            // The error that wgpu raises only says that there is a log.
+            let messages = pollster::block_on(module.get_compilation_info()).messages;
+            log.extend(messages.into_iter().map(|message| message.message));
+            let native = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label,
+                layout: Some(&pipeline_layout(device, &layout)),
+                module: &module,
+                entry_point: None,
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    // The kernel zeroes what it may read.
+                    zero_initialize_workgroup_memory: false,
+                    ..Default::default()
+                },
+                cache: None,
+            });
+            Ok((layout, native))
+        };
+        let (layout, native) = checked(device, build)
+            .map_err(|why| Error::compile(kernel.name(), format!("{log}{why}")))?;
+        Ok(Self {
+            shader,
+            layout,
+            native,
+        })
+    }
+}
+
+fn bind_group_layout(device: &wgpu::Device, shader: &wgsl::Shader) -> wgpu::BindGroupLayout {
+    let storage = |at: &wgsl::StorageBinding| wgpu::BufferBindingType::Storage {
+        read_only: !at.writable,
+    };
+    let arrays = shader.bindings.iter().map(storage);
+    let types = std::iter::once(wgpu::BufferBindingType::Uniform).chain(arrays);
+    let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry {
+        binding,
+        visibility: wgpu::ShaderStages::COMPUTE,
+        ty: wgpu::BindingType::Buffer {
+            ty,
+            has_dynamic_offset: false,
+            min_binding_size: None,
+        },
+        count: None,
+    };
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label: None,
+        entries: &(0..).zip(types).map(entry).collect::<Vec<_>>(),
+    })
+}
+
+fn pipeline_layout(device: &wgpu::Device, group: &wgpu::BindGroupLayout) -> wgpu::PipelineLayout {
+    device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+        bind_group_layouts: &[Some(group)],
+        ..Default::default()
+    })
+}

@@ -1,0 +1,175 @@
+//! Transfers of any bytes, from wgpu's, which move whole aligned words.
+
+use std::ops::Range;
+use std::sync::mpsc;
+
+use gridlane_core::Result;
+use gridlane_core::backend::Binding;
+use wgpu::BufferUsages;
+
+use crate::batch::{Batch, Command, Submission};
+use crate::errors::{Failure, checked};
+
+const WORD: u64 = wgpu::COPY_BUFFER_ALIGNMENT;
+/// The most bytes that pass through one staging buffer.
+pub const CHUNK: usize = 32 << 20;
+
+/// A place in a buffer.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub buffer: &'a wgpu::Buffer,
+    pub offset: u64,
+}
+
+impl<'a> Place<'a> {
+    pub fn of(binding: Binding<'a>) -> Result<Self> {
+        Ok(Self {
+            buffer: binding.buffer.get()?,
+            offset: binding.offset as u64,
+        })
+    }
+
+    pub fn plus(self, bytes: usize) -> Self {
+        let offset = self.offset + bytes as u64;
+        Self { offset, ..self }
+    }
+
+    fn owned(self) -> (wgpu::Buffer, u64) {
+        (self.buffer.clone(), self.offset)
+    }
+
+    /// Cuts the next `len` bytes into the whole words, and the parts of a word on either side.
+    fn split(self, len: usize) -> (Range<usize>, [Range<usize>; 2]) {
+        let start = len.min((self.offset.next_multiple_of(WORD) - self.offset) as usize);
+        let end = len - (len - start) % WORD as usize;
+        (start..end, [0..start, end..len])
+    }
+
+    /// The start of the word that it is in, and how far in it is.
+    fn in_word(self) -> (Self, usize) {
+        let within = self.offset % WORD;
+        let offset = self.offset - within;
+        (Self { offset, ..self }, within as usize)
+    }
+}
+
+pub fn new_buffer(
+    device: &wgpu::Device,
+    size: u64,
+    usage: BufferUsages,
+) -> Result<wgpu::Buffer, Failure> {
+    checked(device, || {
+        Ok(device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("gridlane"),
+            size,
+            usage,
+            mapped_at_creation: false,
+        }))
+    })
+}
+
+/// Bytes on their way to the host.
+pub struct Download {
+    staging: wgpu::Buffer,
+    start: usize,
+    submission: Submission,
+}
+
+impl Download {
+    pub fn start(batch: &mut Batch, from: Place<'_>, len: usize) -> Result<Self, Failure> {
+        let (from, start) = from.in_word();
+        let bytes = ((start + len) as u64).next_multiple_of(WORD);
+        let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
+        let staging = new_buffer(&batch.device, bytes, usage)?;
+        let (to, from) = ((staging.clone(), 0), from.owned());
+        batch.push(Command::Copy { to, from, bytes }, 0)?;
+        Ok(Self {
+            staging,
+            start,
+            submission: batch.submit()?,
+        })
+    }
+
+    /// Waits for the bytes. It does not need the batch, so other threads can go on launching.
+    pub fn finish(self, device: &wgpu::Device, to: &mut [u8]) -> Result<(), Failure> {
+        let (sender, mapped) = mpsc::channel();
+        let report = move |outcome| _ = sender.send(outcome);
+        self.staging.map_async(wgpu::MapMode::Read, .., report);
+        self.submission.wait(device)?;
+        (mapped.recv().map_err(Failure::other)?).map_err(Failure::other)?;
+        let bytes = self.staging.get_mapped_range(..).map_err(Failure::other)?;
+        to.copy_from_slice(&bytes[self.start..][..to.len()]);
+        Ok(())
+    }
+}
+
+fn read(batch: &mut Batch, from: Place<'_>, len: usize) -> Result<Vec<u8>, Failure> {
+    let mut bytes = vec![0; len];
+    Download::start(batch, from, len)?.finish(&batch.device, &mut bytes)?;
+    Ok(bytes)
+}
+
+/// Writes a part of one word. Nothing else can change the rest, as the batch is held meanwhile.
+fn patch(batch: &mut Batch, to: Place<'_>, from: &[u8]) -> Result<(), Failure> {
+    if from.is_empty() {
+        return Ok(());
+    }
+    let (to, within) = to.in_word();
+    let mut word = read(batch, to, WORD as usize)?;
+    word[within..][..from.len()].copy_from_slice(from);
+    batch.upload(to, &word)
+}
+
+pub fn upload(batch: &mut Batch, to: Place<'_>, from: &[u8]) -> Result<(), Failure> {
+    let (words, edges) = to.split(from.len());
+    for edge in edges {
+        patch(batch, to.plus(edge.start), &from[edge])?;
+    }
+    for (start, chunk) in words.clone().step_by(CHUNK).zip(from[words].chunks(CHUNK)) {
+        batch.upload(to.plus(start), chunk)?;
+    }
+    Ok(())
+}
+
+pub fn zero(batch: &mut Batch, to: Place<'_>, len: usize) -> Result<(), Failure> {
+    let (words, edges) = to.split(len);
+    for edge in edges {
+        patch(
+            batch,
+            to.plus(edge.start),
+            &[0; WORD as usize][..edge.len()],
+        )?;
+    }
+    if words.is_empty() {
+        return Ok(());
+    }
+    let (to, bytes) = (to.plus(words.start).owned(), words.len() as u64);
+    batch.push(Command::Zero { to, bytes }, bytes)
+}
+
+pub fn copy(batch: &mut Batch, to: Place<'_>, from: Place<'_>, len: usize) -> Result<(), Failure> {
+    let (words, edges) = to.split(len);
+    // wgpu copies neither within one buffer, nor out of step with the words.
+    if to.buffer == from.buffer || to.offset % WORD != from.offset % WORD || words.is_empty() {
+        return copy_by_host(batch, to, from, 0..len);
+    }
+    for edge in edges {
+        copy_by_host(batch, to, from, edge)?;
+    }
+    let [to, from] = [to, from].map(|place| place.plus(words.start).owned());
+    let bytes = words.len() as u64;
+    batch.push(Command::Copy { to, from, bytes }, bytes)
+}
+
+fn copy_by_host(
+    batch: &mut Batch,
+    to: Place<'_>,
+    from: Place<'_>,
+    range: Range<usize>,
+) -> Result<(), Failure> {
+    for start in range.clone().step_by(CHUNK) {
+        let bytes = read(batch, from.plus(start), CHUNK.min(range.end - start))?;
+        upload(batch, to.plus(start), &bytes)?;
+    }
+    Ok(())
+}

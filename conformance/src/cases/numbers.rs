@@ -172,7 +172,9 @@ impl<T: Edges, R: Number, const K: usize> Table<T, R, K> {
         let needs = || needs.iter().copied().chain(T::FEATURE);
         let [from_memory, ordinary] = [(); 2].map(|()| Self { ..self });
         cases
-            .add(&name, move |device| from_memory.check_from_memory(device))
+            .add(&name, move |device| {
+                from_memory.check_from_memory(device, |_, got, want| is_same(got, want))
+            })
             .needs(needs());
         cases
             .add(format!("{name}_of_literals"), move |device| {
@@ -188,8 +190,11 @@ impl<T: Edges, R: Number, const K: usize> Table<T, R, K> {
         }
     }
 
-    /// All pairs of edge values, and what the device makes of each.
-    fn run_from_memory(&self, device: &AnyDevice) -> Checked<(Vec<[T; 2]>, Vec<[R; K]>)> {
+    fn check_from_memory(
+        &self,
+        device: &AnyDevice,
+        agree: impl Fn([T; 2], R, R) -> bool,
+    ) -> Checked {
         let edges = T::edges();
         let pairs: Vec<_> = edges
             .iter()
@@ -198,17 +203,11 @@ impl<T: Edges, R: Number, const K: usize> Table<T, R, K> {
         let mut out = Array::zeros(device, pairs.len())?;
         from_memory(&mut out, &Array::from_slice(device, &pairs)?, self.device)
             .launch(pairs.len())?;
-        Ok((pairs, out.to_vec()?))
-    }
-
-    fn check_from_memory(&self, device: &AnyDevice) -> Checked {
-        let (pairs, results) = self.run_from_memory(device)?;
-        self.compare(&pairs, &results, |_, got, want| is_same(got, want))
+        self.compare(&pairs, &out.to_vec()?, agree)
     }
 
     fn check_ordinary(&self, device: &AnyDevice) -> Checked {
-        let (pairs, results) = self.run_from_memory(device)?;
-        self.compare(&pairs, &results, |operands, got, want| {
+        self.check_from_memory(device, |operands, got, want| {
             let is_promised = operands.into_iter().all(is_ordinary) && is_ordinary(want);
             let [near, exact] = [got, want].map(R::cast_to::<f64>);
             !is_promised || got == want || (near - exact).abs() < self.tolerance * exact.abs()

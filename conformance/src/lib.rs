@@ -55,7 +55,7 @@ macro_rules! tests {
         $crate::tests! {
             @areas $device, $crate::Suite::new()$(.known_failures($known))?;
             arrays atomics collectives divergence faults floats indexes integers language large
-            launches limits math printing programs queues shared views
+            launches limits math printing programs queues shared tiles views
         }
     };
     (@areas $device:expr, $suite:expr; $($area:ident)*) => {

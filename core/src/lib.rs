@@ -23,6 +23,7 @@ pub mod passes;
 pub mod runtime;
 #[doc(hidden)]
 pub mod shape;
+mod tile;
 
 pub use backend::{Device, DeviceInfo, DeviceKind, Feature, Limits};
 pub use runtime::{

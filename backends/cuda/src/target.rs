@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gridlane_core::backend::Binary;
+use gridlane_core::backend::{Binary, MatrixUnit};
 use gridlane_core::{DeviceInfo, DeviceKind, Result};
 
 use crate::nvrtc::Nvrtc;
@@ -34,6 +34,7 @@ impl SmTarget {
             _ => 48,
         };
         info.limits.shared_bytes = shared_kib << 10;
+        info.matrix_unit = (self.0 >= 80).then_some(MatrixUnit::Ampere);
         info
     }
 

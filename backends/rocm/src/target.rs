@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use gridlane_core::backend::Binary;
+use gridlane_core::backend::{Binary, MatrixUnit};
 use gridlane_core::{DeviceInfo, DeviceKind, Error, Result};
 
 use crate::hiprtc::Hiprtc;
@@ -192,6 +192,17 @@ impl GfxTarget {
         matches!(self.family(), Some(GfxFamily::Rdna3 | GfxFamily::Rdna4))
     }
 
+    fn matrix_unit(self) -> Option<MatrixUnit> {
+        use GfxFamily::*;
+        match self.family()? {
+            Cdna1 => Some(MatrixUnit::Cdna1),
+            Cdna2 | Cdna3 | Cdna4 => Some(MatrixUnit::Cdna2),
+            Rdna3 => Some(MatrixUnit::Rdna3),
+            Rdna4 => Some(MatrixUnit::Rdna4),
+            Gcn | Rdna1 | Rdna2 => None,
+        }
+    }
+
     /// Whether the processor is only ever part of an APU.
     pub(crate) fn is_integrated(self) -> bool {
         let is_gcn_apu = matches!(self.chip, 0x700 | 0x801 | 0x810 | 0x902 | 0x909 | 0x90c);
@@ -222,6 +233,7 @@ impl GfxTarget {
         let mut info = DeviceInfo::new(self.to_string(), "an AMD GPU", DeviceKind::DiscreteGpu);
         info.target = self.to_string();
         info.subgroup_size = self.wave_size();
+        info.matrix_unit = self.matrix_unit();
         info.limits.shared_bytes = self.shared_bytes();
         // HIP counts a grid in threads, with 32 bits for each axis.
         info.limits.grid[0] = u32::MAX / info.limits.workgroup_len as u32;

@@ -25,6 +25,7 @@ pub fn register(cases: &mut Registry) {
         extremes_ignore_nan,
         subgroup_indexes[SUBGROUPS],
         subgroup_votes[SUBGROUPS],
+        subgroup_peers[SUBGROUPS],
         shuffles[SUBGROUPS],
         shuffles_of_compound_values[SUBGROUPS],
         in_one_subgroup_only[SUBGROUPS],
@@ -271,6 +272,24 @@ fn subgroup_indexes(device: &AnyDevice) -> Checked {
         ]
     };
     elements(each_item(device, indexes)?, (0..ITEMS).map(expected))
+}
+
+fn subgroup_peers(device: &AnyDevice) -> Checked {
+    let ranks = op!(|i| {
+        let peers = subgroup::peers((i % 5 * 50) as u8);
+        let [before, all] = [subgroup::lane(), 64].map(|lane| peers.count_below(lane));
+        [before, all, peers.lowest_lane()]
+    });
+    let expected = |item: usize| {
+        let lanes = subgroup_of(device, item);
+        let peers: Vec<usize> = lanes.clone().filter(|i| i % 5 == item % 5).collect();
+        [
+            peers.partition_point(|&i| i < item),
+            peers.len(),
+            peers[0] - lanes.start,
+        ]
+    };
+    elements(each_item(device, ranks)?, (0..ITEMS).map(expected))
 }
 
 fn subgroup_votes(device: &AnyDevice) -> Checked {

@@ -18,6 +18,7 @@ mod printing;
 mod programs;
 mod queues;
 mod shared;
+mod tiles;
 mod views;
 
 use std::sync::LazyLock;
@@ -49,7 +50,7 @@ pub fn all() -> &'static [Case] {
     static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
         areas! {
             arrays launches indexes language integers floats math views shared atomics collectives
-            divergence faults limits printing queues programs large
+            tiles divergence faults limits printing queues programs large
         }
     });
     &CASES

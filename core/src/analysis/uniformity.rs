@@ -78,6 +78,8 @@ pub struct Uniformity {
     /// By the address of each instruction that is not an expression.
     control: HashMap<usize, Variation>,
     divergent_meeting: Option<(Loc, &'static str, Split)>,
+    /// The first tile whose place may differ between the items that share it.
+    disagreement: Option<(Loc, Scope)>,
 }
 
 impl Uniformity {
@@ -88,6 +90,7 @@ impl Uniformity {
             exits: HandleMap::new(),
             control: HashMap::new(),
             divergent_meeting: None,
+            disagreement: None,
         };
         let mut analysis = Analysis {
             kernel,
@@ -125,7 +128,21 @@ impl Uniformity {
 
 /// Refuses a kernel with a barrier or a collective that only some items might reach.
 pub fn refuse_divergence(kernel: &Kernel) -> Result<()> {
-    let Some((loc, what, split)) = Uniformity::new(kernel, Loads::MayRace).divergent_meeting else {
+    let uniformity = Uniformity::new(kernel, Loads::MayRace);
+    if let Some((loc, scope)) = uniformity.disagreement {
+        let reason = match scope {
+            Scope::Subgroup => {
+                "the corner of a fragment can differ between the lanes of a subgroup. Compute it \
+                 from `subgroup::id()` and `group_index()`, not from an item's own position"
+            }
+            Scope::Workgroup => {
+                "the corners or the shape of a tile can differ between the items that copy it. \
+                 Compute them from `group_index()`, not from an item's own position"
+            }
+        };
+        return Err(Error::refused(&kernel.header.name, loc, reason));
+    }
+    let Some((loc, what, split)) = uniformity.divergent_meeting else {
         return Ok(());
     };
     let (branch, cure) = (
@@ -378,10 +395,22 @@ impl Analysis<'_> {
         let Some(scope) = inst.op.meeting() else {
             return;
         };
+        let parts = |variation: Variation| match scope {
+            Scope::Subgroup => variation.by_lane(),
+            Scope::Workgroup => !variation.is_uniform(),
+        };
+        if let Op::Tile {
+            op: TileOp::Agree(_),
+            operands,
+        } = &inst.op
+            && operands.iter().any(|&value| parts(self.result.of(value)))
+        {
+            self.result.disagreement.get_or_insert((inst.loc, scope));
+        }
         let split = self.split_since(0);
         let what = match (&inst.op, scope) {
-            _ if split.variation.is_uniform() => return,
-            (_, Scope::Subgroup) if !split.variation.by_lane() => return,
+            _ if !parts(split.variation) => return,
+            (Op::Tile { .. }, Scope::Subgroup) => "`matrix::` call",
             (_, Scope::Subgroup) => "`subgroup::` call",
             (Op::Barrier, _) => "barrier",
             (Op::Allocate { .. }, _) => "`shared` call (which counts as a barrier)",

@@ -17,6 +17,8 @@ pub struct DeviceInfo {
     pub kind: DeviceKind,
     /// The number of lanes in a subgroup: a power of two, 64 at most.
     pub subgroup_size: usize,
+    /// What multiplies matrix fragments, if not its ordinary arithmetic.
+    pub matrix_unit: Option<MatrixUnit>,
     /// How large things may be.
     pub limits: Limits,
     /// The optional types and operations that it has.
@@ -36,6 +38,7 @@ impl DeviceInfo {
             target: String::new(),
             kind,
             subgroup_size: 32,
+            matrix_unit: None,
             saturation: 1 << 20,
             limits: Limits::default(),
             features: Feature::ALL.to_vec(),
@@ -85,6 +88,33 @@ pub enum Strategy {
     Host,
     /// It is optimised and mapped to a grid of hardware threads.
     Gpu,
+}
+
+/// A family of matrix instructions. Fragments of the types that it lacks use ordinary arithmetic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MatrixUnit {
+    /// NVIDIA's tensor cores from sm_80 on, for `f16`, `bf16` and `f64`. These GPUs also copy
+    /// tiles in the background.
+    Ampere,
+    /// MFMA on gfx908, for `f16` and `f32`.
+    Cdna1,
+    /// MFMA from gfx90a on, for all four floats.
+    Cdna2,
+    /// WMMA on gfx11, for `f16` and `bf16`.
+    Rdna3,
+    /// WMMA on gfx12, for `f16` and `bf16`.
+    Rdna4,
+}
+
+impl MatrixUnit {
+    /// The size of the subgroups that it works for.
+    pub fn lanes(self) -> u64 {
+        match self {
+            Self::Cdna1 | Self::Cdna2 => 64,
+            Self::Ampere | Self::Rdna3 | Self::Rdna4 => 32,
+        }
+    }
 }
 
 /// How large things may be on a device.

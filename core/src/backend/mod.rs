@@ -16,7 +16,7 @@ pub mod log;
 
 pub use binary::Binary;
 pub use dispatch::{Binding, Dispatch, Transfer, WordLayout};
-pub use info::{DeviceInfo, DeviceKind, Feature, Limits, Strategy};
+pub use info::{DeviceInfo, DeviceKind, Feature, Limits, MatrixUnit, Strategy};
 pub use kernel::Kernel;
 
 pub use crate::emit::{Dialect, Source, wgsl};

@@ -10,6 +10,7 @@ use crate::{Error, Result};
 pub struct Source {
     pub(super) ir: Kernel,
     pub(super) observes_group: bool,
+    pub(super) has_tiles: bool,
     relevant: Vec<bool>,
 }
 
@@ -19,6 +20,7 @@ impl Source {
         refuse_divergence(&ir)?;
         Ok(Self {
             observes_group: ir.observes_group(),
+            has_tiles: ir.has_tiles(),
             relevant: relevant_params(&ir),
             ir,
         })

@@ -121,17 +121,23 @@ impl Specialised {
                 Room::of(extent, plentiful)
             }
         };
-        // All or none, so that the sizes' remainders make two variants at most.
-        let divides = |(&divisor, word): (&u64, &u64)| word.is_multiple_of(divisor);
+        let holding = |(&divisor, word): (&u64, &u64)| match word.is_multiple_of(divisor) {
+            true => divisor,
+            false => 1,
+        };
+        let divisors: Vec<u64> = self
+            .divisors
+            .iter()
+            .zip(&request.words)
+            .map(holding)
+            .collect();
+        // All or none, so that the sizes' remainders make two variants at most. Tiles move in
+        // vectors even without widening, and each matrix's do whatever the others' strides are.
         let is_round =
-            plentiful && request.aligned && self.divisors.iter().zip(&request.words).all(divides);
+            request.aligned && (source.has_tiles || plentiful && divisors == self.divisors);
         gpu::Traits {
             aligned: request.aligned,
-            divisors: if is_round {
-                self.divisors.clone()
-            } else {
-                Vec::new()
-            },
+            divisors: if is_round { divisors } else { Vec::new() },
             short_axes: groups.range.iter().all(|&extent| extent <= MAX_NARROW),
             plentiful,
             room: is_free.then(|| groups.range.iter().enumerate().map(room).collect()),
@@ -263,7 +269,15 @@ fn guards(kernel: &Kernel) -> Vec<Value> {
 fn divisors(kernel: &Kernel, source: &Source) -> Vec<u64> {
     let (mut indexes, mut lanes) = (Vec::new(), 1);
     kernel.body.walk(&mut |inst| {
-        if let Op::Load { memory, index } | Op::Store { memory, index, .. } = inst.op
+        let access = match inst.op {
+            Op::Load { memory, index } | Op::Store { memory, index, .. } => Some((memory, index)),
+            Op::Tile {
+                op: TileOp::Copy(run),
+                ref operands,
+            } => Some((run.from, operands[1])),
+            _ => None,
+        };
+        if let Some((memory, index)) = access
             && let Memory {
                 space: Space::Global { .. },
                 element_bytes,

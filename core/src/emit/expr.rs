@@ -42,9 +42,7 @@ impl Printer<'_> {
     /// A call of the math library's function of this name.
     fn math(&mut self, name: &str, ty: Type, operands: &[String]) -> String {
         let (function, declaration) = self.dialect.math(name, ty, operands.len());
-        if !self.declarations.contains(&declaration) {
-            self.declarations.push(declaration);
-        }
+        self.declare(declaration);
         format!("{function}({})", operands.join(", "))
     }
 

@@ -6,6 +6,7 @@
 
 mod dialect;
 mod expr;
+mod tile;
 pub mod wgsl;
 
 pub use dialect::Dialect;
@@ -40,12 +41,22 @@ pub(crate) fn emit(kernel: &Kernel, threads: u32, dialect: Dialect) -> Source {
         definitions: kernel.definitions(),
         feeds_index: Sources::new(kernel, |inst| matches!(inst.op, Op::Eval(_))).closure(indexes),
         targets: HandleMap::new(),
+        copies_in_background: kernel.body.any(&|inst| {
+            matches!(
+                inst.op,
+                Op::Tile {
+                    op: TileOp::Copy(_),
+                    ..
+                }
+            )
+        }),
         declarations: Vec::new(),
         text: String::new(),
         depth: 1,
     };
     let dynamic_shared_bytes = printer.memories();
     printer.insts(&kernel.body, &[]);
+    printer.await_copies();
 
     let name: String = kernel
         .header
@@ -93,6 +104,7 @@ struct Printer<'a> {
     feeds_index: HandleSet<Value>,
     /// The results of each enclosing label.
     targets: HandleMap<Label, &'a [Value]>,
+    copies_in_background: bool,
     /// The library functions that must be declared first.
     declarations: Vec<String>,
     text: String,
@@ -102,6 +114,12 @@ struct Printer<'a> {
 impl<'a> Printer<'a> {
     fn line(&mut self, line: &str) {
         _ = writeln!(self.text, "{:indent$}{line}", "", indent = 2 * self.depth);
+    }
+
+    fn declare(&mut self, declaration: String) {
+        if !self.declarations.contains(&declaration) {
+            self.declarations.push(declaration);
+        }
     }
 
     fn define(&mut self, value: Value, init: &str) {
@@ -251,7 +269,11 @@ impl<'a> Printer<'a> {
             .iter()
             .map(|&operand| self.operand(operand))
             .collect();
+        if inst.op.meeting() == Some(Scope::Workgroup) {
+            self.await_copies();
+        }
         let call = match &inst.op {
+            Op::Tile { op, .. } => return self.tile(inst, *op, &operands),
             Op::Eval(Expr::Const(_)) => return,
             Op::Eval(expr) => self.expr(*expr, self.kernel.ty(inst.result())),
             Op::Load { memory, .. } => return self.load(inst, *memory),

@@ -191,7 +191,7 @@ impl<'a> Call<'a> {
         key.extend(operators.iter().map(|operator| operator.id()));
         let definition = slot.instance(&key, || {
             let kernel = describe();
-            Box::new(move |rank| lower::lower(&kernel, &operators, rank))
+            Box::new(move |rank, subgroups| lower::lower(&kernel, &operators, rank, subgroups))
         });
         Launch::new(definition, arguments)
     }

@@ -6,6 +6,7 @@ use super::tree::{Coercion, Syntax};
 use super::{Constant, ElementType, Method, Slot, Type, Value};
 use crate::ir::{Collective, Scope};
 use crate::lang::Primitive;
+use crate::tile::fragment::Fragment;
 
 /// One instance of a kernel's body, of a `#[device]` function or of an `op!`.
 #[derive(Clone, Debug)]
@@ -122,6 +123,10 @@ pub enum Intrinsic {
     Lane,
     Shuffle(Scope, Shuffle),
     Collective(Scope, Collective),
+    Peers,
+    CopyTile,
+    /// With the type of the fragment that it gives, or stores.
+    Fragment(FragmentOp, Fragment),
     Min,
     Max,
     Swap,
@@ -148,6 +153,18 @@ impl Intrinsic {
             _ => None,
         }
     }
+}
+
+/// Each is the function of that name in `matrix`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum FragmentOp {
+    Zeros,
+    Load,
+    LoadTransposed,
+    MulAdd,
+    Map,
+    Store,
 }
 
 /// Something that a launch has for each axis. Each is the IR's input of that name.

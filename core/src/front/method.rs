@@ -50,6 +50,11 @@ impl<T: ?Sized> Slot<T> {
 }
 
 impl<T> Slot<T> {
+    /// The slot of a value's type.
+    pub fn of(_: T) -> Self {
+        Self::new()
+    }
+
     /// Stands for a value of the type.
     pub fn value(self) -> T {
         never()

@@ -17,7 +17,7 @@ pub mod tree;
 mod value;
 
 pub use call::{Buffer, Call, Kernel, Parameter, WorkgroupShape};
-pub use function::{Callee, Function, Intrinsic, Plain, Quantity, Shuffle, standard};
+pub use function::{Callee, FragmentOp, Function, Intrinsic, Plain, Quantity, Shuffle, standard};
 pub use method::{BuiltIn, Has, Method, Peel, Slot, StandIn, any, family, never, tie};
 pub use operator::{CapturedWords, Operator, OperatorBody, Reply, Request, operator};
 pub use overload::{Defines, Found, Overload, Overloaded, Overloads, Probe, Vacant};

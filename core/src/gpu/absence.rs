@@ -148,6 +148,15 @@ impl Pass for Predicate {
                 op,
                 operands,
             } => return one(self.collective(r, *scope, *op, operands)),
+            Op::Tile { op, .. } if op.shared().is_some() => {
+                let mut gate = r.b.get(self.alive);
+                if let Some(scope) = op.meeting() {
+                    gate =
+                        r.b.collective(scope, Collective::Reduce(Combine::All), &[gate]);
+                }
+                let (op, types) = (r.leaf(&inst.op), r.types(&inst.results));
+                return r.b.when_or_zeros(gate, |b| b.push(op, &types));
+            }
             Op::Load { .. } | Op::Store { .. } | Op::Atomic { .. } | Op::Print { .. } => {
                 let steers = self.steers(inst) && !self.uniformity.control(inst).by_lane();
                 let gate = r.b.get(if steers { self.sane } else { self.alive });

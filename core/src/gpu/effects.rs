@@ -12,6 +12,7 @@
 
 use super::grid::THREAD;
 use crate::backend::{WordLayout, log};
+use crate::compile::VECTOR_BYTES;
 use crate::ir::*;
 use crate::passes::rewrite::{Pass, Rewriter, one};
 
@@ -215,10 +216,25 @@ impl Effects {
         }
         let thread = b.input(THREAD);
         let thread = b.cast(Type::U32, thread);
-        let [end, step] =
-            [len * element_bytes / unit.bytes(), self.threads as u64].map(|n| b.constant(n as u32));
-        let zero = b.constant(Scalar::zero(unit));
-        b.for_range(thread, end, step, |b, index| b.store(memory, index, zero));
+        let (units, vector) = (
+            len * element_bytes / unit.bytes(),
+            VECTOR_BYTES / unit.bytes(),
+        );
+        let fills_vectors = units.is_multiple_of(vector) && units / vector >= self.threads as u64;
+        let width = if fills_vectors { vector } else { 1 };
+        let [end, step] = [units, width * self.threads as u64].map(|n| b.constant(n as u32));
+        let start = b.binary_imm(BinaryOp::Mul, thread, width);
+        let values = b.zeros(&vec![unit; width as usize]);
+        b.for_range(start, end, step, |b, index| {
+            b.push(
+                Op::Store {
+                    memory,
+                    index,
+                    values,
+                },
+                &[],
+            );
+        });
         b.barrier();
     }
 }

@@ -17,6 +17,7 @@ mod grid;
 mod plan;
 mod polynomial;
 mod tally;
+mod tiles;
 mod widen;
 
 pub use choose::Room;
@@ -225,7 +226,10 @@ impl<'a> Lowering<'a> {
             && (self.traits.room.is_some() || plan.tile == self.workgroup)
             && plan.threads() <= self.info.limits.workgroup_len
             && (plan.copies() == 1
-                || self.threads(plan) == plan.threads() && !has_private() && keeps_subgroups())
+                || self.threads(plan) == plan.threads()
+                    && !has_private()
+                    && !self.ir.has_tiles()
+                    && keeps_subgroups())
     }
 
     /// The kernel under a plan, with its accesses merged, unless the plan is not allowed.
@@ -251,7 +255,11 @@ impl<'a> Lowering<'a> {
         });
         let facts = ranges::analyse(&ir, &ir.definitions(), &input).facts(&ir, &comparisons);
         assume(&mut ir.body, &facts);
-        let ir = rewrite(&ir, &mut Fold);
+        let mut ir = rewrite(&ir, &mut Fold);
+        if ir.has_tiles() {
+            let ranges = ranges::analyse(&ir, &ir.definitions(), &input);
+            ir = tiles::settle(&ir, &ranges, self.traits.aligned);
+        }
 
         let mut ir = accesses::merge(
             &ir,

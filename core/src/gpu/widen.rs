@@ -14,6 +14,7 @@
 use super::grid::Grid;
 use crate::analysis::uniformity::{Loads, Uniformity, Variation};
 use crate::ir::*;
+use crate::passes::rewrite::one;
 
 /// Widens a kernel. It gives `None` if copies that part would each need a barrier.
 pub fn widen(source: &Kernel, grid: &Grid<'_>) -> Option<Kernel> {
@@ -318,13 +319,13 @@ impl Widen<'_> {
                 .for_each(|operand| *operand = self.values[class[0]][*operand]);
             let new = match op {
                 Op::Eval(Expr::Input(input)) => {
-                    Some(self.grid.input(&mut self.b, input, class[0], self.group_x))
+                    one(self.grid.input(&mut self.b, input, class[0], self.group_x))
                 }
-                Op::Eval(expr) => Some(self.b.eval(expr)),
-                op => self.b.push(op, &types).first().copied(),
+                Op::Eval(expr) => one(self.b.eval(expr)),
+                op => self.b.push(op, &types),
             };
-            if let Some(new) = new {
-                self.bind(&class, inst.result(), new);
+            for (&old, new) in inst.results.iter().zip(new) {
+                self.bind(&class, old, new);
             }
         }
     }

@@ -89,7 +89,57 @@ impl Storage {
     }
 }
 
+/// A memory, a type, and an index in units of that type.
+type Cell = (MemoryId, Type, u64);
+
 impl<M: Monitor> Group<'_, M> {
+    /// Tells the monitor of an access, and gives its offset in bytes.
+    fn announce(
+        &mut self,
+        (memory, ty, index): Cell,
+        kind: AccessKind,
+        item: usize,
+        loc: Loc,
+    ) -> Result<u64> {
+        let offset = index * ty.bytes();
+        if self.kernel.header.memories[memory].space != Space::Private {
+            let item = self.global_id(item);
+            self.monitor.access(Access {
+                memory,
+                offset,
+                ty,
+                kind,
+                item,
+                loc,
+            })?;
+        }
+        Ok(offset)
+    }
+
+    pub(super) fn read(
+        &mut self,
+        cell @ (memory, ty, _): Cell,
+        item: usize,
+        loc: Loc,
+    ) -> Result<u64> {
+        let offset = self.announce(cell, AccessKind::Read, item, loc)?;
+        Ok(self.storage.update((memory, item, offset), ty, |_| None))
+    }
+
+    pub(super) fn write(
+        &mut self,
+        cell @ (memory, ty, _): Cell,
+        bits: u64,
+        item: usize,
+        loc: Loc,
+    ) -> Result<()> {
+        let offset = self.announce(cell, AccessKind::Write(bits), item, loc)?;
+        let new = Scalar::from_bits(ty, bits);
+        self.storage
+            .update((memory, item, offset), ty, |_| Some(new));
+        Ok(())
+    }
+
     /// Does one item's load, store or atomic.
     pub(super) fn access(&mut self, inst: &Inst, item: usize) -> Result<()> {
         let Some((memory, index)) = inst.op.access() else {
@@ -112,18 +162,7 @@ impl<M: Monitor> Group<'_, M> {
                 ),
                 _ => (AccessKind::Read, AtomicOp::Load, &[][..]),
             };
-            let offset = index * ty.bytes();
-            if self.kernel.header.memories[memory].space != Space::Private {
-                let item = self.global_id(item);
-                self.monitor.access(Access {
-                    memory,
-                    offset,
-                    ty,
-                    kind,
-                    item,
-                    loc: inst.loc,
-                })?;
-            }
+            let offset = self.announce((memory, ty, index), kind, item, inst.loc)?;
             let [x, y] = [0, 1].map(|n| operands.get(n).map(|&operand| self.get(operand, item)));
             let old = self
                 .storage

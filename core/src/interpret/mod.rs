@@ -5,6 +5,7 @@
 
 mod collective;
 mod memory;
+mod tile;
 
 use crate::backend::host::Frame;
 use crate::ir::*;
@@ -284,6 +285,7 @@ impl<'a, M: Monitor> Group<'a, M> {
                 op,
                 operands,
             } => self.collective(inst, *scope, *op, operands, items),
+            Op::Tile { op, operands } => return self.tile(inst, *op, operands, items),
             Op::Check {
                 ok,
                 message,

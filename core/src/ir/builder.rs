@@ -411,6 +411,12 @@ impl Builder {
         )[0]
     }
 
+    /// See [`Op::Tile`].
+    pub fn tile(&mut self, op: TileOp, operands: &[Value], results: &[Type]) -> Values {
+        let operands = operands.into();
+        self.push(Op::Tile { op, operands }, results)
+    }
+
     /// Faults unless `ok`. Each `{}` of `text` shows the next of `values`.
     pub fn check(&mut self, ok: Value, text: &str, values: &[Value]) {
         let mut shown = values

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Expr, Label, Loc, MemoryId, MessageId, Value, Var};
+use super::{Expr, Label, Loc, MemoryId, MessageId, TileOp, Value, Var};
 
 /// A short list of values.
 pub type Values = SmallVec<[Value; 4]>;
@@ -73,6 +73,8 @@ pub enum Op {
         op: Collective,
         operands: Values,
     },
+    /// A step of the code of a matrix fragment or of a tile's copy.
+    Tile { op: TileOp, operands: Values },
     /// Unless `ok`, reports a fault with this message and makes the item absent.
     Check {
         ok: Value,
@@ -206,6 +208,7 @@ macro_rules! list_operands {
             | Op::Exact(first)
             | Op::Set(_, first) => (Some(first), None),
             Op::Collective { operands: rest, .. }
+            | Op::Tile { operands: rest, .. }
             | Op::Print { values: rest, .. }
             | Op::Loop { init: rest, .. } => (None, Some(rest)),
             Op::Store {
@@ -295,6 +298,7 @@ impl Op {
         match self {
             Self::Barrier | Self::Allocate { .. } => Some(Scope::Workgroup),
             Self::Collective { scope, .. } => Some(*scope),
+            Self::Tile { op, .. } => op.meeting(),
             _ => None,
         }
     }

@@ -56,6 +56,11 @@
 //!
 //! A workgroup's items are numbered in row-major order. Subgroup `s` holds the numbers from
 //! `s * size` to `s * size + size - 1`, and an item's lane is its number modulo the size.
+//!
+//! # Tiles
+//!
+//! The front end turns matrix fragments into the scalars that each lane holds, so a kernel that has
+//! any is for one kind of subgroup only. [`TileOp`] has what matrix units add.
 
 mod arena;
 mod builder;
@@ -66,6 +71,7 @@ mod inst;
 mod message;
 mod ssa;
 mod text;
+mod tile;
 mod types;
 mod validate;
 
@@ -74,6 +80,7 @@ pub use builder::{Builder, Suspended, ViewParam};
 pub use expr::{BinaryOp, CompareOp, Expr, Input, MathFn, MathFn2, UnaryOp};
 pub use inst::{AtomicOp, Collective, Combine, Exit, Inst, Op, Region, Scope, Values};
 pub use message::{Align, Format, Message, Piece, Style};
+pub use tile::{Run, TileOp};
 pub use types::{Scalar, Type};
 pub use validate::validate;
 
@@ -262,6 +269,11 @@ impl Kernel {
             }
         });
         definitions
+    }
+
+    /// Whether it has an [`Op::Tile`].
+    pub fn has_tiles(&self) -> bool {
+        self.body.any(&|inst| matches!(inst.op, Op::Tile { .. }))
     }
 
     /// Whether a result could depend on how the range is cut into workgroups.

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Debug, Display, Formatter};
 
-use super::{AtomicOp, Collective, Expr, Inst, Kernel, Op, Region, Space, Value};
+use super::{AtomicOp, Collective, Expr, Inst, Kernel, Op, Region, Space, TileOp, Value};
 
 impl Display for Kernel {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -59,6 +59,25 @@ impl Display for Expr {
             Expr::Bitcast(..) => "bitcast".to_owned(),
         };
         write!(f, "{name} {}", list(&self.operands()))
+    }
+}
+
+impl Display for TileOp {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Agree(scope) => write!(f, "agree {}", snake(scope)),
+            Self::Multiply(unit, element) => write!(f, "multiply {} {element}", snake(unit)),
+            Self::Load {
+                memory,
+                element,
+                layout,
+            } => write!(f, "load {} {element} {memory}", snake(layout)),
+            Self::Copy(run) => write!(
+                f,
+                "copy {}, {}, {} {}",
+                run.to, run.from, run.len, run.element
+            ),
+        }
     }
 }
 
@@ -171,6 +190,7 @@ impl Printer<'_, '_> {
             }
             Op::Allocate { memory, len } => format!("allocate {memory}, {len}"),
             Op::Barrier => "barrier".to_owned(),
+            Op::Tile { op, operands } => format!("tile {op}{}", trailing(operands)),
             Op::Collective {
                 scope,
                 op,

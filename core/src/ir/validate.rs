@@ -205,6 +205,10 @@ impl Validator<'_> {
                 )?;
                 self.shows(*message, values)
             }
+            (Op::Tile { op, .. }, _) => {
+                let is_shared = |memory| self.space(memory) == Some(Space::Shared);
+                op.accepts(&operands, results) && op.shared().is_none_or(is_shared)
+            }
             (Op::Exact(_), [ty]) => ty.is_int(),
             (Op::Barrier, _) => true,
             _ => false,

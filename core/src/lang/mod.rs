@@ -33,6 +33,7 @@ macro_rules! built_in {
 
 mod atomic;
 mod item;
+pub mod matrix;
 mod memory;
 mod number;
 mod op;
@@ -50,7 +51,7 @@ pub use op::Op;
 pub mod prelude {
     pub use super::item::*;
     pub use super::{Atomic, DeviceType, Float, Int, Number, Op, Primitive, View};
-    pub use super::{barrier, bf16, f16, shared, subgroup, workgroup};
+    pub use super::{barrier, bf16, f16, matrix, shared, subgroup, workgroup};
 }
 
 /// A type that arrays can hold: a number, a fixed array of such types, or a `#[repr(C)]` struct of

@@ -66,6 +66,9 @@ pub trait Number:
     + DivAssign
     + RemAssign
 {
+    /// What long sums are kept in: `f32` for `f16` and `bf16`, and else the type itself.
+    type Total: Number;
+
     /// Zero.
     const ZERO: Self;
     /// One.
@@ -83,6 +86,19 @@ pub trait Number:
     fn div_euclid(self, divisor: Self) -> Self;
     /// The least remainder of 0 or more.
     fn rem_euclid(self, divisor: Self) -> Self;
+
+    /// An unsigned number of as many bits as this one, and in the same order. The order of floats
+    /// is that of [`f32::total_cmp`].
+    fn sort_key(self) -> u64 {
+        let scalar = self.to_scalar();
+        let (ty, bits) = (scalar.ty(), scalar.bits());
+        let sign = 1 << (ty.bits() - 1);
+        match ty {
+            _ if ty.is_unsigned() => bits,
+            _ if ty.is_signed() || bits < sign => bits ^ sign,
+            _ => bits ^ ty.mask(),
+        }
+    }
 }
 
 /// Hands the signatures of the methods that Rust's integers share to another macro.
@@ -361,6 +377,8 @@ macro_rules! ints {
         }
 
         impl Number for $ty {
+            type Total = Self;
+
             const ZERO: Self = 0;
             const ONE: Self = 1;
             const MIN: Self = <$ty>::MIN;
@@ -405,6 +423,8 @@ macro_rules! floats {
         }
 
         impl Number for $ty {
+            type Total = $wide;
+
             const ZERO: Self = $constant(0.0);
             const ONE: Self = $constant(1.0);
             const MIN: Self = <$ty>::MIN;

@@ -3,13 +3,13 @@
 //! A workgroup's items are dealt into subgroups in row-major order. Every item of the subgroup must
 //! reach each exchange, and absent items add nothing to it.
 
-use super::{Primitive, outside_kernel};
+use super::{Int, Primitive, outside_kernel};
 use crate::front::{Intrinsic, Shuffle, Value};
 use crate::ir::Collective::{Ballot, ExclusiveSum, InclusiveSum, Reduce};
 use crate::ir::Combine;
 use crate::ir::Scope::Subgroup;
 
-/// A set of lanes, from [`ballot`].
+/// A set of lanes, from [`ballot`] or [`peers`].
 #[derive(Clone, Copy)]
 pub struct Mask(());
 
@@ -18,6 +18,16 @@ impl Mask {
     /// How many lanes it holds.
     pub fn count(self) -> usize {
         outside_kernel("count")
+    }
+
+    /// How many of the lanes before this one it holds.
+    pub fn count_below(self, lane: usize) -> usize {
+        outside_kernel("count_below")
+    }
+
+    /// The lowest lane that it holds, or 64 if it is empty.
+    pub fn lowest_lane(self) -> usize {
+        outside_kernel("lowest_lane")
     }
 
     /// Whether it holds this lane.
@@ -60,6 +70,9 @@ built_in! {
 
     /// The lanes for which `vote` is true.
     pub fn ballot[](vote: bool) -> Mask = Intrinsic::Collective(Subgroup, Ballot);
+
+    /// The lanes whose `x` equals the caller's. It costs a ballot for each bit of `T`.
+    pub fn peers[T: Int](x: T) -> Mask = Intrinsic::Peers;
 
     /// Whether `vote` is true in any lane.
     pub fn any[](vote: bool) -> bool = Intrinsic::Collective(Subgroup, Reduce(Combine::Any));

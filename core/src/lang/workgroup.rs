@@ -3,7 +3,7 @@
 //! Every item must reach each exchange, and every item gets its result. Absent items add nothing.
 //! An exchange orders no memory access: that takes a [`barrier`](super::barrier()).
 
-use super::Primitive;
+use super::{Number, Primitive, View};
 use crate::front::{Intrinsic, Shuffle, Value};
 use crate::ir::Collective::{ExclusiveSum, InclusiveSum, Reduce};
 use crate::ir::Combine;
@@ -34,4 +34,18 @@ built_in! {
 
     /// The sum of `x` over the items before the caller, in the order of `local_id`.
     pub fn exclusive_sum[T: Primitive](x: T) -> T = Intrinsic::Collective(Workgroup, ExclusiveSum);
+
+    /// Copies a tile of this shape into shared memory, with the items sharing the work. What lies
+    /// beyond the edge of `from` becomes zeros; it faults unless `to` has room.
+    ///
+    /// The copy may go on in the background until the next barrier, so the group can work on one
+    /// tile while the next arrives. Touching the tile before that barrier is a race. All items must
+    /// give the same corners and shape, and the workgroup must be full.
+    pub fn copy[T: Number](
+        to: &mut View<T, 2>,
+        to_corner: [usize; 2],
+        from: &View<T, 2>,
+        from_corner: [usize; 2],
+        shape: [usize; 2]
+    ) = Intrinsic::CopyTile;
 }

@@ -69,6 +69,10 @@ impl Pass for Specialise<'_> {
     fn inst(&mut self, r: &mut Rewriter<'_>, inst: &Inst) -> Values {
         match inst.op {
             Op::Eval(Expr::Input(input)) => one(self.input(&mut r.b, input)),
+            Op::Tile {
+                op: TileOp::Agree(_),
+                ..
+            } => Values::new(),
             // Folding turns `x - 1` into a sum that wraps, so the mark gets an unfolded copy.
             Op::Exact(marked) if let Some(expr) = self.definitions.get(marked) => {
                 let copy = Op::Eval(expr.map(|operand| r.value(operand)));

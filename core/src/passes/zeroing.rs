@@ -110,10 +110,9 @@ impl Search<'_, '_> {
             if !written.contains(&false) {
                 return true;
             }
-            let touches = |inst: &Inst| {
-                inst.op
-                    .access()
-                    .is_some_and(|(memory, _)| memory == self.memory)
+            let touches = |inst: &Inst| match &inst.op {
+                Op::Tile { op, .. } => op.shared() == Some(self.memory),
+                op => op.access().is_some_and(|(memory, _)| memory == self.memory),
             };
             if inst.any(&touches) && !self.covers(inst, written, active, certain) {
                 return false;
@@ -163,7 +162,7 @@ impl Search<'_, '_> {
                         .map(|(&on, cond)| on && cond.bits() == truth);
                     self.is_covered(&region.insts, written, &taking.collect::<Vec<_>>(), certain)
                 }),
-            Op::Atomic { .. } => false,
+            Op::Atomic { .. } | Op::Tile { .. } => false,
             // What these write counts inside them only, since they may be skipped or left early.
             op => {
                 let parts =

@@ -11,14 +11,15 @@ use super::device::Context;
 use super::lock;
 use crate::backend::{Handle, Kernel};
 use crate::compile::{self, Geometry, Request, Source, Variants};
-use crate::ir::{self, Header, MAX_RANK, Role, Space};
+use crate::ir::{self, Header, Role, Space};
+use crate::tile::Subgroups;
 use crate::{Error, Result, shape};
 
 /// How many different launches of one kernel are remembered. Another is analysed again, which takes
 /// microseconds, but seldom compiled again.
 const REMEMBERED: usize = 64;
 
-type Lower = Box<dyn Fn(usize) -> Result<ir::Kernel> + Send + Sync>;
+type Lower = Box<dyn Fn(usize, Subgroups) -> Result<ir::Kernel> + Send + Sync>;
 
 /// The `static` of one `#[kernel]`: a list of its instantiations that only grows.
 #[derive(Default)]
@@ -51,7 +52,7 @@ impl KernelSlot {
                     key: key.into(),
                     definition: Definition {
                         lower,
-                        ranks: Default::default(),
+                        forms: OnceLock::new(),
                     },
                     next: Self::new(),
                 })
@@ -66,9 +67,16 @@ impl KernelSlot {
 
 /// A kernel with its generic parameters chosen.
 pub struct Definition {
-    /// Gives the IR for a launch of some rank.
+    /// Gives the IR for a launch of some rank, on some kind of subgroup.
     lower: Lower,
-    ranks: [OnceLock<Result<Lowered>>; MAX_RANK],
+    forms: OnceLock<Box<Form>>,
+}
+
+/// An entry of a list that only grows.
+struct Form {
+    key: (usize, Subgroups),
+    lowered: Result<Lowered>,
+    next: OnceLock<Box<Form>>,
 }
 
 impl Definition {
@@ -78,7 +86,7 @@ impl Definition {
     ///
     /// Its checks, or the arguments that it is launched with, keep all its accesses in bounds.
     pub unsafe fn from_ir(kernel: ir::Kernel) -> Self {
-        let lower = move |rank| match kernel.header.rank {
+        let lower = move |rank, _| match kernel.header.rank {
             own if own == rank => Ok(kernel.clone()),
             own => Err(Error::InvalidArgument(format!(
                 "the kernel has rank {own}, but the launch has rank {rank}"
@@ -86,14 +94,14 @@ impl Definition {
         };
         Self {
             lower: Box::new(lower),
-            ranks: Default::default(),
+            forms: OnceLock::new(),
         }
     }
 
-    pub(crate) fn lowered(&self, rank: usize) -> Result<&Lowered> {
+    pub(crate) fn lowered(&self, rank: usize, subgroups: Subgroups) -> Result<&Lowered> {
         shape::check_rank(rank)?;
         let lower = || {
-            let source = Source::new((self.lower)(rank)?)?;
+            let source = Source::new((self.lower)(rank, subgroups)?)?;
             let header = Arc::new(source.header().clone());
             Ok(Lowered {
                 source,
@@ -102,14 +110,24 @@ impl Definition {
                 devices: Mutex::default(),
             })
         };
-        self.ranks[rank - 1]
-            .get_or_init(lower)
-            .as_ref()
-            .map_err(Error::clone)
+        let (key, mut link) = ((rank, subgroups), &self.forms);
+        loop {
+            let form = link.get_or_init(|| {
+                Box::new(Form {
+                    key,
+                    lowered: lower(),
+                    next: OnceLock::new(),
+                })
+            });
+            if form.key == key {
+                return form.lowered.as_ref().map_err(Error::clone);
+            }
+            link = &form.next;
+        }
     }
 }
 
-/// A kernel, for launches of one rank.
+/// A kernel, for launches of one rank on one kind of subgroup.
 pub(crate) struct Lowered {
     pub source: Source,
     pub header: Arc<Header>,

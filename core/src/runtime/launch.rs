@@ -16,6 +16,7 @@ use crate::compile::{Extent, Geometry};
 use crate::gpu::Plan;
 use crate::ir::Header;
 use crate::shape::{self, Shape};
+use crate::tile::Subgroups;
 use crate::{AnyDevice, Error, Result};
 
 /// Where a launch can be told to run: a [`Queue`], or a device for its own queue.
@@ -108,7 +109,7 @@ impl<'a> Launch<'a> {
     #[doc(hidden)]
     pub fn build_for(mut self, range: &[usize], info: &DeviceInfo) -> Result<Kernel> {
         let extent = self.extent(range, false)?;
-        let lowered = self.definition.lowered(range.len())?;
+        let lowered = self.definition.lowered(range.len(), Subgroups::of(info))?;
         crate::compile::build(
             &lowered.source,
             info,
@@ -128,18 +129,19 @@ impl<'a> Launch<'a> {
         }
     }
 
-    fn context(&self, kernel: &str) -> Result<&'static Context> {
+    /// The devices that it has been given: by `on`, and with each array.
+    fn contexts(&self) -> impl Iterator<Item = &'static Context> {
         let of_arrays = self
             .arguments
             .buffers
             .iter()
             .map(|buffer| buffer.memory.context);
-        let mut all = self
-            .device
-            .as_ref()
-            .map(|device| device.0)
-            .into_iter()
-            .chain(of_arrays);
+        let chosen = self.device.as_ref().map(|device| device.0);
+        chosen.into_iter().chain(of_arrays)
+    }
+
+    fn context(&self, kernel: &str) -> Result<&'static Context> {
+        let mut all = self.contexts();
         let Some(first) = all.next() else {
             let reason =
                 format!("kernel `{kernel}` has no array to tell its device by: add `.on(&device)`");
@@ -157,7 +159,10 @@ impl<'a> Launch<'a> {
 
     fn run(&mut self, size: &[usize], counts_groups: bool) -> Result<()> {
         let extent = self.extent(size, counts_groups)?;
-        let lowered = self.definition.lowered(size.len())?;
+        let subgroups = self.contexts().next().map(|it| Subgroups::of(it.info()));
+        let lowered = self
+            .definition
+            .lowered(size.len(), subgroups.unwrap_or_default())?;
         let context = self.context(&lowered.header.name)?;
         let prepared = lowered.prepare(context, extent, &self.arguments)?;
         let Some(program) = &prepared.program else {

@@ -13,7 +13,7 @@ pub(super) fn copy<T: DeviceType, const N: usize>(
     from: Window<'_, T, N>,
 ) -> Result<()> {
     static SLOT: KernelSlot = KernelSlot::new();
-    let lower = |rank| Ok(copy_kernel(rank, size_of::<T>() as u64));
+    let lower = |rank, _| Ok(copy_kernel(rank, size_of::<T>() as u64));
     let definition = SLOT.instance(&[TypeId::of::<T>()], || Box::new(lower));
     let shape = from.shape();
     let arguments = Arguments::new()

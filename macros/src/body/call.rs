@@ -78,8 +78,16 @@ impl Translator<'_> {
         };
         let leaf = self.leaf(span, quote!(callee(#witness)));
         // A generic function's type may hold the body's borrows, so it too is tied in dead code.
-        *call.func = Expr::Verbatim(quote_spanned! {span=>
-            (if false { #support::never(); #function } else { #path })
+        // A branch gives plainer errors, but loses the bounds that give a closure its types.
+        let has_closure = call.args.iter().any(|it| matches!(it, Expr::Closure(_)));
+        *call.func = Expr::Verbatim(if has_closure {
+            quote_spanned! {span=> #support::tie(
+                if false { #support::never(); #support::Slot::of(#function) }
+                else { #support::Slot::new() },
+                #path
+            )}
+        } else {
+            quote_spanned!(span=> (if false { #support::never(); #function } else { #path }))
         });
         let (name, arguments) = (name.unraw().to_string(), self.exprs(&mut call.args)?);
         if let Some(slot) = result_slot {

@@ -27,7 +27,7 @@ const INTEGER: &str = "
     overflowing_add overflowing_sub overflowing_mul overflowing_neg";
 
 const NUMBER: &str = "
-    min max clamp abs signum div_euclid rem_euclid midpoint from default
+    min max clamp abs signum div_euclid rem_euclid midpoint from default sort_key
     to_le_bytes to_be_bytes to_ne_bytes from_le_bytes from_be_bytes from_ne_bytes";
 
 const CONVERSION: &str = "cast_to into";
@@ -37,7 +37,7 @@ const ITERATOR: &str = "rev step_by enumerate zip skip take copied cloned fold f
 const TOTAL: &str = "sum product";
 
 const OBJECT: &str = "
-    len is_empty shape iter iter_mut into_iter map count contains call
+    len is_empty shape iter iter_mut into_iter map count count_below lowest_lane contains call
     fill swap copy_from_slice split_at split_at_mut as_slice as_mut_slice
     chunks chunks_mut chunks_exact chunks_exact_mut windows
     load store compare_and_swap

@@ -57,6 +57,11 @@ impl Lowerer {
             (&Intrinsic::Collective(scope, op), [value]) => {
                 return self.collective(scope, op, value.clone());
             }
+            (Intrinsic::Peers, [value]) => return self.peers(value.clone()),
+            (Intrinsic::CopyTile, _) => return self.copy_tile(&arguments),
+            (&Intrinsic::Fragment(op, fragment), _) => {
+                return self.fragment_call(op, fragment, &arguments);
+            }
             (Intrinsic::Min | Intrinsic::Max, [a, _]) if matches!(a.ty, Ty::Scalar(_)) => {
                 return self.number_method(
                     if let Intrinsic::Min = intrinsic {
@@ -217,6 +222,26 @@ impl Lowerer {
         Ok(self.scalar(result))
     }
 
+    /// A ballot for each bit strikes out the lanes that differ in it.
+    fn peers(&mut self, value: Value) -> Lowered {
+        let value = self.as_scalar(value)?;
+        let (bits, word) = (self.b.ty(value).bits(), self.b.to_word(value));
+        self.accesses.push(Access::Effect);
+        let ballot =
+            |b: &mut ir::Builder, vote| b.collective(Scope::Subgroup, Collective::Ballot, &[vote]);
+        let is_present = self.b.constant(true);
+        let mut peers = ballot(&mut self.b, is_present);
+        for bit in 0..bits {
+            let own = self.binary_imm(BinaryOp::And, word, 1 << bit);
+            let is_set = self.compare_imm(CompareOp::Ne, own, 0);
+            let set = ballot(&mut self.b, is_set);
+            let clear = self.not(set);
+            let alike = self.select(is_set, set, clear);
+            peers = self.binary(BinaryOp::And, peers, alike);
+        }
+        Ok(Value::record(Kind::Mask, vec![self.scalar(peers)]))
+    }
+
     pub(super) fn mask_method(
         &mut self,
         name: &str,
@@ -226,6 +251,16 @@ impl Lowerer {
         let bits = mask.scalars[0];
         let result = match (name, &arguments[..]) {
             ("count", []) => self.unary(ir::UnaryOp::CountOnes, bits),
+            ("lowest_lane", []) => self.unary(ir::UnaryOp::TrailingZeros, bits),
+            ("count_below", [lane]) => {
+                let (lane, all) = (self.usize(lane.clone())?, self.b.constant(u64::MAX));
+                let exists = self.compare_imm(CompareOp::Lt, lane, 64);
+                let later = self.binary(BinaryOp::Shl, all, lane);
+                let earlier = self.not(later);
+                let earlier = self.select(exists, earlier, all);
+                let below = self.binary(BinaryOp::And, bits, earlier);
+                self.unary(ir::UnaryOp::CountOnes, below)
+            }
             ("contains", [lane]) => {
                 let lane = self.usize(lane.clone())?;
                 let exists = self.compare_imm(CompareOp::Lt, lane, 64);

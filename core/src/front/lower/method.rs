@@ -97,11 +97,32 @@ impl Lowerer {
                 }
                 self.array_of_scalars(&bytes)
             }
+            ("sort_key", &[number]) => {
+                let key = self.sort_key(number);
+                Ok(self.scalar(key))
+            }
             (_, &[receiver, ..]) if self.b.ty(receiver).is_int() => {
                 self.integer_method(name, &operands)
             }
             _ => self.float_method(name, &operands),
         }
+    }
+
+    fn sort_key(&mut self, number: ir::Value) -> ir::Value {
+        let ty = self.b.ty(number);
+        let (bits, sign) = (self.b.bitcast(ty.unsigned(), number), 1 << (ty.bits() - 1));
+        let mut flipped = self
+            .b
+            .int_like(bits, if ty.is_unsigned() { 0 } else { sign });
+        if !ty.is_int() {
+            let (is_positive, all) = (
+                self.compare(CompareOp::Lt, bits, flipped),
+                self.b.int_like(bits, -1),
+            );
+            flipped = self.select(is_positive, flipped, all);
+        }
+        let key = self.binary(BinaryOp::Xor, bits, flipped);
+        self.cast(ir::Type::U64, key)
     }
 
     fn view_method(&mut self, name: &str, shape: &[ir::Value]) -> Lowered {

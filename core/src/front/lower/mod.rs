@@ -18,6 +18,7 @@ mod pattern;
 mod place;
 mod storage;
 mod text;
+mod tile;
 mod ty;
 
 use std::collections::HashMap;
@@ -33,6 +34,7 @@ use super::call::{Kernel, Param};
 use super::function::Leaf;
 use super::{Function, Operator, Type, tree};
 use crate::ir::{self, Builder, Header, Loc, Role, Scalar};
+use crate::tile::Subgroups;
 use crate::{Error, Result};
 
 /// The deepest that expressions may nest, counting through calls. The stack is sized for it.
@@ -48,13 +50,14 @@ pub(super) fn lower(
     kernel: &Kernel,
     operators: &[&'static dyn Operator],
     rank: usize,
+    subgroups: Subgroups,
 ) -> Result<ir::Kernel> {
     // The caller's stack may be small, and a debug build's frames are large.
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()
             .name("gridlane-lower".into())
             .stack_size(STACK_BYTES);
-        match thread.spawn_scoped(scope, || lower_here(kernel, operators, rank)) {
+        match thread.spawn_scoped(scope, || lower_here(kernel, operators, rank, subgroups)) {
             Ok(thread) => thread
                 .join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
@@ -69,10 +72,11 @@ fn lower_here(
     kernel: &Kernel,
     operators: &[&'static dyn Operator],
     rank: usize,
+    subgroups: Subgroups,
 ) -> Result<ir::Kernel> {
     let (mut aliases, mut attempts) = (Aliases::default(), 0);
     loop {
-        let mut lowerer = Lowerer::new(kernel, rank, aliases);
+        let mut lowerer = Lowerer::new(kernel, rank, subgroups, aliases);
         let function = lowerer.frame.function.clone();
         let lowered = lowerer
             .params(&kernel.params, operators)
@@ -112,6 +116,7 @@ type Lowered<T = Value> = std::result::Result<T, Stop>;
 
 struct Lowerer {
     b: Builder,
+    subgroups: Subgroups,
     /// The target of a region whose end is unreachable, until its owner gives it an exit.
     nowhere: ir::Label,
     frame: Frame,
@@ -159,7 +164,7 @@ impl Frame {
 }
 
 impl Lowerer {
-    fn new(kernel: &Kernel, rank: usize, aliases: Aliases) -> Self {
+    fn new(kernel: &Kernel, rank: usize, subgroups: Subgroups, aliases: Aliases) -> Self {
         let syntax = kernel.function.syntax;
         let mut b = Builder::new(Header {
             name: syntax.name.to_owned(),
@@ -176,6 +181,7 @@ impl Lowerer {
         Self {
             nowhere: b.label(),
             b,
+            subgroups,
             frame: Frame::new(Rc::new(kernel.function.clone())),
             calls: Vec::new(),
             helpers: HashMap::new(),

@@ -9,6 +9,7 @@ use std::rc::Rc;
 use super::{Lowered, Lowerer};
 use crate::front::{ElementType, Overloads, Type};
 use crate::ir::{self, Values};
+use crate::tile::fragment::Fragment;
 
 /// The most scalars that a value may have when it is copied whole.
 const MAX_SCALARS: u64 = 1 << 14;
@@ -51,6 +52,8 @@ pub enum Kind {
     Adapter(Adapter),
     /// A ballot's result, which is one `u64`.
     Mask,
+    /// A matrix fragment. Its fields are the scalars that a lane holds.
+    Fragment(Fragment),
     /// A closure, by its number. It has no fields.
     Closure(usize),
     /// An `op!`, by its number. Its field is the tuple of what it captured.

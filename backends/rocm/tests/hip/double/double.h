@@ -56,4 +56,7 @@ struct CodeObject {
   std::string bitcode;
 };
 
+// Waits until all the lanes of the wave have come here, and gives the caller's lane.
+uint32_t meet_wave();
+
 void run_grid(const HostCode& code, char* kernarg, dim3 grid, uint32_t threads, uint32_t wave_size);

@@ -18,6 +18,13 @@ s/addrspacecast/bitcast/g
 s/= .*call .*@llvm\.amdgcn\.(work(item|group)\.id\.[xyz]).*/= load i32, ptr @\1/
 s/@llvm\.amdgcn\./@amdgcn./
 
+# A matrix instruction's registers go through memory, where vectors need no calling convention.
+/^declare .*@amdgcn\.(mfma|wmma)/d
+/@amdgcn\.(mfma|wmma)/ {
+  s/(, i32 0)*\)[^)]*$//
+  s/(%\w+) = .*@amdgcn\.(mfma|wmma)\.f[0-9]+\.16x16x[0-9]+\.?(b?f[0-9]+)[^(]*\((<[^>]*>|\w+) (.*), \4 (.*), (<[0-9]+ x \w+>) (.*)/store \4 \5, ptr @registers.a\n  store \4 \6, ptr @registers.b\n  store \7 \8, ptr @registers.c\n  call void @matrix.\2.\3()\n  \1 = load \7, ptr @registers.c/
+}
+
 # The optimiser folds a ballot's condition into it, or finds that every lane votes.
 s/= .*call .*@llvm\.read_register\.i64.*/= call i64 @ballot(i1 zeroext true)/
 /@amdgcn\.[if]cmp/ {

@@ -116,6 +116,11 @@ extern "C" uint64_t ballot(bool vote) {
   return votes;
 }
 
+uint32_t meet_wave() {
+  suspend(State::AtExchange);
+  return workitem_x % wave_size;
+}
+
 void run_grid(const HostCode& kernel, char* arguments, dim3 grid, uint32_t threads, uint32_t wave) {
   code = &kernel;
   kernarg = arguments;

@@ -48,6 +48,12 @@ impl<T: DeviceType, const N: usize> Array<T, N> {
         Ok(array)
     }
 
+    /// An array that holds whatever its memory last held, for one that is written before it is read.
+    #[doc(hidden)]
+    pub fn scratch(device: &(impl Device + ?Sized), shape: impl Shape<N>) -> Result<Self> {
+        Self::unwritten(&device.to_any(), shape.extents())
+    }
+
     fn unwritten(device: &AnyDevice, shape: [usize; N]) -> Result<Self> {
         check_size::<T>(device, &shape)?;
         let memory = Memory::new(device.0, shape.iter().product::<usize>() * size_of::<T>())?;
@@ -198,7 +204,7 @@ pub(super) fn check_len(shape: &[usize], len: usize) -> Result<()> {
 }
 
 /// Afterwards no stride or offset can overflow, even in an array that is empty.
-fn check_size<T>(device: &AnyDevice, shape: &[usize]) -> Result<()> {
+pub(super) fn check_size<T>(device: &AnyDevice, shape: &[usize]) -> Result<()> {
     shape::check_rank(shape.len())?;
     let extents = shape
         .iter()

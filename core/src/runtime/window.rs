@@ -4,11 +4,11 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{self, Bound, RangeBounds};
 
-use super::array::check_len;
+use super::array::{Array, check_len, check_size};
 use super::memory::Memory;
 use crate::backend::Transfer;
 use crate::lang::DeviceType;
-use crate::{AnyDevice, Error, Result};
+use crate::{AnyDevice, Error, Result, Shape};
 
 /// A range for each of `N` axes: one range, a tuple of ranges, or an array of ranges of one type.
 #[diagnostic::on_unimplemented(
@@ -146,7 +146,7 @@ impl<const N: usize> Layout<N> {
     }
 }
 
-/// A read-only part of an [`Array`](crate::Array). A kernel takes it as `&View<T, N>`, or as `&[T]`
+/// A read-only part of an [`Array`]. A kernel takes it as `&View<T, N>`, or as `&[T]`
 /// if it is contiguous.
 #[derive(Clone, Copy)]
 pub struct Window<'a, T, const N: usize = 1> {
@@ -184,7 +184,40 @@ impl<'a, T: DeviceType, const N: usize> Window<'a, T, N> {
         AnyDevice(self.memory.context)
     }
 
-    /// A part of this part. See [`Array::slice`](crate::Array::slice).
+    /// How many elements lie between neighbours along each axis.
+    pub fn strides(&self) -> [usize; N] {
+        self.layout.strides
+    }
+
+    /// How many elements of its array lie before its first.
+    pub fn offset(&self) -> usize {
+        self.layout.offset
+    }
+
+    /// Whether its elements lie side by side, in row-major order.
+    pub fn is_contiguous(&self) -> bool {
+        self.layout.is_contiguous()
+    }
+
+    /// The same elements in another shape of the same length. They must be contiguous.
+    pub fn reshape<const M: usize>(&self, shape: impl Shape<M>) -> Result<Window<'a, T, M>> {
+        let shape = shape.extents();
+        check_len(&shape, self.len())?;
+        check_size::<T>(&self.device(), &shape)?;
+        if !self.is_contiguous() {
+            return Err(Error::InvalidArgument(format!(
+                "only contiguous data can be reshaped, but a window has shape {:?} and strides {:?}",
+                self.layout.shape, self.layout.strides
+            )));
+        }
+        let layout = Layout {
+            offset: self.layout.offset,
+            ..Layout::row_major(shape)
+        };
+        Ok(Window::new(self.memory, layout))
+    }
+
+    /// A part of this part. See [`Array::slice`].
     pub fn slice(&self, ranges: impl Ranges<N>) -> Result<Self> {
         let mut layout = self.layout;
         for (axis, bounds) in ranges.bounds().into_iter().enumerate() {
@@ -221,14 +254,14 @@ impl<'a, T: DeviceType, const N: usize> Window<'a, T, N> {
         ))
     }
 
-    /// See [`Array::to_vec`](crate::Array::to_vec).
+    /// See [`Array::to_vec`].
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut data = host_zeros(self.len())?;
         self.read_into(&mut data)?;
         Ok(data)
     }
 
-    /// See [`Array::read_into`](crate::Array::read_into).
+    /// See [`Array::read_into`].
     pub fn read_into(&self, data: &mut [T]) -> Result<()> {
         check_len(&self.layout.shape, data.len())?;
         if self.layout.is_contiguous() {
@@ -258,7 +291,7 @@ fn host_zeros<T: DeviceType>(len: usize) -> Result<Vec<T>> {
     })
 }
 
-/// A writable part of an [`Array`](crate::Array). A kernel takes it as `&mut View<T, N>`, or as
+/// A writable part of an [`Array`]. A kernel takes it as `&mut View<T, N>`, or as
 /// `&mut [T]` if it is contiguous.
 pub struct WindowMut<'a, T, const N: usize = 1>(pub(crate) Window<'a, T, N>);
 
@@ -293,12 +326,17 @@ impl<T: DeviceType, const N: usize> WindowMut<'_, T, N> {
         self.0.slice(ranges).map(WindowMut)
     }
 
+    /// See [`Window::reshape`].
+    pub fn reshape<const M: usize>(&mut self, shape: impl Shape<M>) -> Result<WindowMut<'_, T, M>> {
+        self.0.reshape(shape).map(WindowMut)
+    }
+
     /// The same elements, read-only, with the axes in reverse order.
     pub fn t(&self) -> Window<'_, T, N> {
         self.0.t()
     }
 
-    /// See [`Array::split_at_mut`](crate::Array::split_at_mut).
+    /// See [`Array::split_at_mut`].
     pub fn split_at_mut(
         &mut self,
         axis: usize,
@@ -307,7 +345,7 @@ impl<T: DeviceType, const N: usize> WindowMut<'_, T, N> {
         self.0.split_at(axis, at)
     }
 
-    /// See [`Array::to_vec`](crate::Array::to_vec).
+    /// See [`Array::to_vec`].
     pub fn to_vec(&self) -> Result<Vec<T>> {
         self.0.to_vec()
     }
@@ -320,7 +358,7 @@ impl<T: DeviceType, const N: usize> WindowMut<'_, T, N> {
             return Ok(());
         }
         if !layout.is_contiguous() {
-            let packed = crate::Array::from_shape(&self.0.device(), layout.shape, data)?;
+            let packed = Array::from_shape(&self.0.device(), layout.shape, data)?;
             return super::strided::copy(self, packed.view());
         }
         let upload = Transfer::Upload {
@@ -346,7 +384,7 @@ impl<T: DeviceType, const N: usize> WindowMut<'_, T, N> {
             // SAFETY: as in `write`.
             return unsafe { memory.write(None, zero) };
         }
-        let one = crate::Array::from_slice(&self.0.device(), &[value])?;
+        let one = Array::from_slice(&self.0.device(), &[value])?;
         let repeated = Layout {
             offset: 0,
             shape: layout.shape,
@@ -354,6 +392,26 @@ impl<T: DeviceType, const N: usize> WindowMut<'_, T, N> {
         };
         super::strided::copy(self, Window::new(&one.memory, repeated))
     }
+}
+
+/// Lets a function take `impl Into<Window>` or `impl Into<WindowMut>`, and accept what a kernel does.
+macro_rules! conversions {
+    ($($from:ty => $to:ident: |$this:ident| $window:expr,)*) => {$(
+        impl<'a, T: DeviceType, const N: usize> From<$from> for $to<'a, T, N> {
+            fn from($this: $from) -> Self {
+                $window
+            }
+        }
+    )*};
+}
+
+conversions! {
+    &'a Array<T, N> => Window: |array| array.view(),
+    &'a mut Array<T, N> => Window: |array| Array::view(array),
+    &Window<'a, T, N> => Window: |window| *window,
+    &'a WindowMut<'_, T, N> => Window: |window| window.0,
+    &'a mut Array<T, N> => WindowMut: |array| array.view_mut(),
+    &'a mut WindowMut<'_, T, N> => WindowMut: |window| WindowMut(window.0),
 }
 
 impl<T, const N: usize> fmt::Debug for Window<'_, T, N> {

@@ -43,7 +43,7 @@ GL f32 gl_unfused_mul(f32 a, f32 b) { return __fmul_rn(a, b); }
 GL f64 gl_unfused_mul(f64 a, f64 b) { return __dmul_rn(a, b); }
 
 // NVIDIA's compilers get three things wrong, which assembly keeps out of their sight or a test
-// avoids: the sign of a negated 16-bit minimum; NaN in a `min` and a `max` that they turn into a
+// avoids: the sign of a negated 8- or 16-bit integer; NaN in a `min` and a `max` that they turn into a
 // saturation; and a `hypot` that rounds up to infinity.
 GL u16 gl_low_half(u32 x) { u16 y; asm("cvt.u16.u32 %0, %1;" : "=h"(y) : "r"(x)); return y; }
 GL f32 gl_fmin(f32 a, f32 b) { return fmin(a != a ? b : a, b); }

@@ -111,9 +111,9 @@ fn input_text(input: Input, ty: Type) -> String {
     }
 }
 
-/// Keeps 16-bit arithmetic in 32 bits up to its result. The CUDA prelude says why.
+/// Keeps the arithmetic of small integers in 32 bits up to its result. The CUDA prelude says why.
 fn narrowed(ty: Type, text: String) -> String {
-    if ty.bits() == 16 {
+    if matches!(ty.bits(), 8 | 16) && ty != Type::Bool {
         format!("gl_low_half({text})")
     } else {
         text

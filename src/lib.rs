@@ -9,19 +9,25 @@
 //! calling a kernel gives a [`Launch`]. [`backend`] is for those who add a kind of device.
 
 mod discovery;
+mod figures;
 mod inspect;
 
 pub use discovery::{default_device, devices, open_device, survey};
+pub use figures::measure_figures;
 pub use gridlane_check::CheckDevice;
 pub use gridlane_core::lang;
 pub use gridlane_core::{
     AnyDevice, Arg, ArgMut, Array, Device, DeviceInfo, DeviceKind, Error, Event, Fault, Feature,
     Launch, Limits, Place, Priority, Queue, Ranges, Result, Shape, Window, WindowMut, backend,
 };
+pub use gridlane_core::{Borrowed, BorrowedMut, EventFuture, MemoryUse, Recording};
+pub use gridlane_core::{Figure, Figures, Peaks, Provenance, Trial, Tuning, tune};
 pub use gridlane_cpu::CpuDevice;
 #[cfg(feature = "cuda")]
 pub use gridlane_cuda::CudaDevice;
 pub use gridlane_macros::{DeviceType, device, kernel, op};
+#[cfg(feature = "profile")]
+pub use gridlane_profile as profile;
 #[cfg(feature = "rocm")]
 pub use gridlane_rocm::{self as rocm, ROCDevice, RocmDevice};
 #[cfg(feature = "wgpu")]
@@ -36,6 +42,7 @@ pub mod prelude {
     #[cfg(feature = "cuda")]
     pub use crate::CudaDevice;
     pub use crate::Inspect as _;
+    pub use crate::Recording;
     #[cfg(feature = "wgpu")]
     pub use crate::WgpuDevice;
     pub use crate::lang::prelude::*;

@@ -152,3 +152,61 @@ fn eight_threads_share_a_device_for_100_000_launches() {
         );
     }
 }
+
+#[test]
+fn the_cpu_runs_on_the_users_own_slices() {
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let cpu = CpuDevice::new();
+    let (mut out, table, at) = ([0; 5], [10, 20, 30], [2, 0, 1]);
+    let before = cpu.memory_use().used;
+    let (table, at) = (
+        cpu.borrow_slice(3, &table).unwrap(),
+        cpu.borrow_slice(3, &at).unwrap(),
+    );
+    let mut middle = cpu.borrow_slice_mut(3, &mut out[1..4]).unwrap();
+    gather(&mut middle, &table, &at).launch(3).unwrap();
+    assert_eq!(cpu.memory_use().used, before);
+
+    let recording = Recording::capture(&cpu, || add(&mut middle, 1).launch(3));
+    assert!(recording.unwrap_err().to_string().contains("borrowed"));
+    assert!(cpu.borrow_slice([2, 2], &[0u8; 3]).is_err());
+    drop(middle);
+    assert_eq!(out, [0, 30, 10, 20, 0]);
+}
+
+#[test]
+fn the_pool_reports_its_use_and_frees_what_it_holds_before_it_runs_out() {
+    use gridlane::backend::Strategy;
+    let device = CheckDevice::playing("small", Strategy::Host, |info| {
+        info.limits.memory_bytes = 1 << 20
+    });
+    let figures = || {
+        let memory = device.memory_use();
+        [memory.used, memory.idle, memory.peak].map(|bytes| bytes >> 10)
+    };
+    let kib = |kib: usize| Array::<u8>::zeros(&device, kib << 10);
+    let (kept, dropped) = (kib(64).unwrap(), kib(128).unwrap());
+    drop(dropped);
+    assert_eq!(figures(), [64, 128, 192]);
+    let large = kib(960).unwrap();
+    assert_eq!(figures(), [1024, 0, 1024]);
+    assert!(matches!(kib(1), Err(gridlane::Error::OutOfMemory { .. })));
+    drop((large, kept));
+    device.free_idle_memory();
+    assert_eq!(figures(), [0, 0, 1024]);
+}
+
+/// Each of the pool's threads waits for the replay, which must then do without them.
+#[test]
+fn a_replay_and_a_busy_rayon_pool_do_not_wait_for_each_other() {
+    use rayon::prelude::*;
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let (cpu, len) = (CpuDevice::new(), 1 << 20);
+    let mut x = Array::zeros(&cpu, len).unwrap();
+    let recording = Recording::capture(&cpu, || add(&mut x, 1).launch(len)).unwrap();
+    (0..64).into_par_iter().for_each(|job| match job % 2 {
+        0 => recording.replay().unwrap(),
+        _ => assert!(x.slice(..1).unwrap().to_vec().unwrap()[0] <= 32),
+    });
+    assert_eq!(x.to_vec().unwrap(), vec![32; len]);
+}

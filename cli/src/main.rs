@@ -3,6 +3,8 @@
 mod agents;
 mod conformance;
 mod devices;
+mod metrics;
+mod profile;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -19,8 +21,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// List each device, and for each missing back end the reason and the cure
-    Devices,
+    /// List each device with its figures, and for each missing back end the reason and the cure
+    Devices(devices::Options),
+    /// Time and count the kernels of any gridlane program
+    Profile(profile::Options),
+    /// List the metrics that a profile can have
+    Metrics(metrics::Options),
     /// Print the target of each AMD GPU, one a line, with or without ROCm
     Agents(agents::Options),
     /// Check that a device gives every kernel its one meaning
@@ -33,7 +39,9 @@ type Outcome = Result<ExitCode, Box<dyn std::error::Error>>;
 fn main() -> ExitCode {
     let out = &mut io::stdout();
     let outcome = match Cli::parse_from(agents::translate(std::env::args_os())).command {
-        Command::Devices => devices::run(out),
+        Command::Devices(options) => devices::run(&options, out),
+        Command::Profile(options) => profile::run(&options, out),
+        Command::Metrics(options) => metrics::run(&options, out),
         Command::Agents(options) => agents::run(&options, out),
         Command::Conformance(options) => conformance::run(&options, out),
     };

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use gridlane::{AnyDevice, DeviceInfo, DeviceKind, Feature};
+use gridlane::{AnyDevice, Array, DeviceKind, Feature};
 
 use crate::expect::Checked;
 
@@ -39,11 +39,7 @@ impl Case {
     }
 
     pub(crate) fn run(&self, device: &AnyDevice) -> Outcome {
-        if let Some(&missing) = self
-            .needs
-            .iter()
-            .find(|need| !need.is_met_by(device.info()))
-        {
+        if let Some(&missing) = self.needs.iter().find(|need| !need.is_met_by(device)) {
             return Outcome::Skipped(missing);
         }
         let outcome = catch_unwind(AssertUnwindSafe(|| {
@@ -121,16 +117,19 @@ pub enum Capability {
     ArrayBytes(u64),
     /// A workgroup of this many items.
     WorkgroupLen(usize),
+    /// Unified memory, or the host's own.
+    SharedWithHost,
 }
 
 impl Capability {
-    fn is_met_by(self, info: &DeviceInfo) -> bool {
-        let limits = &info.limits;
+    fn is_met_by(self, device: &AnyDevice) -> bool {
+        let (info, limits) = (device.info(), &device.info().limits);
         match self {
             Self::Feature(feature) => info.supports(feature),
             Self::CompiledCode => info.kind != DeviceKind::Interpreter,
             Self::ArrayBytes(bytes) => bytes <= limits.array_bytes.min(limits.memory_bytes / 2),
             Self::WorkgroupLen(len) => len <= limits.workgroup_len,
+            Self::SharedWithHost => Array::<u8>::unified(device, 1).is_ok(),
         }
     }
 }
@@ -145,6 +144,7 @@ impl fmt::Display for Capability {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Feature(feature) => feature.fmt(f),
+            Self::SharedWithHost => f.write_str("memory shared with the host"),
             Self::CompiledCode => f.write_str("compiled code"),
             Self::ArrayBytes(bytes) => write!(f, "an array of {bytes} bytes"),
             Self::WorkgroupLen(len) => write!(f, "a workgroup of {len} items"),

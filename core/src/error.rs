@@ -81,6 +81,10 @@ pub enum Error {
     #[error("{0}")]
     Race(String),
 
+    /// A program could not be profiled, or a profile could not be read.
+    #[error("{0}")]
+    Profile(String),
+
     /// A driver's call failed.
     #[error("{0}")]
     Driver(String),

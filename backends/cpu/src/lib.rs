@@ -11,8 +11,10 @@ mod generator;
 mod lir;
 mod math;
 mod prepare;
+mod processor;
 mod program;
 mod schedule;
+mod team;
 mod widen;
 #[cfg(target_arch = "x86_64")]
 mod x86;
@@ -21,7 +23,10 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use gridlane_core::backend::{self, Dispatch, Handle, Kernel, Transfer, host};
-use gridlane_core::{AnyDevice, Device, DeviceInfo, DeviceKind, Result};
+use gridlane_core::lang::DeviceType;
+use gridlane_core::{
+    AnyDevice, Borrowed, BorrowedMut, Device, DeviceInfo, DeviceKind, Result, Shape,
+};
 
 use self::generator::Generator;
 use self::program::Program;
@@ -41,7 +46,7 @@ struct Inner {
 
 impl Inner {
     fn new(id: &str, generator: Option<Generator>) -> Self {
-        let mut info = DeviceInfo::new(id, processor_name(), DeviceKind::Cpu);
+        let mut info = DeviceInfo::new(id, processor::name(), DeviceKind::Cpu);
         info.target = generator
             .map_or("interpreter", |generator| generator.name)
             .to_owned();
@@ -49,19 +54,9 @@ impl Inner {
         // The most that any GPU has, so that whatever runs elsewhere runs here.
         info.limits.shared_bytes = 256 << 10;
         info.limits.memory_bytes = host::memory_bytes().unwrap_or(info.limits.memory_bytes);
+        info.hardware = processor::hardware();
         Self { info, generator }
     }
-}
-
-fn processor_name() -> String {
-    let name_in = |text: String| {
-        let line = text.lines().find(|line| line.starts_with("model name"))?;
-        Some(line.split_once(':')?.1.trim().to_owned())
-    };
-    let name = std::fs::read_to_string("/proc/cpuinfo")
-        .ok()
-        .and_then(name_in);
-    name.unwrap_or_else(|| format!("{} processor", std::env::consts::ARCH))
 }
 
 impl CpuDevice {
@@ -69,6 +64,27 @@ impl CpuDevice {
     pub fn new() -> Self {
         static DEVICE: LazyLock<Inner> = LazyLock::new(|| Inner::new("cpu", Generator::best()));
         Self(&DEVICE)
+    }
+
+    /// Lets kernels read a slice where it is, as a row-major array of this shape.
+    pub fn borrow_slice<'a, T: DeviceType, const N: usize>(
+        &self,
+        shape: impl Shape<N>,
+        data: &'a [T],
+    ) -> Result<Borrowed<'a, T, N>> {
+        // SAFETY: this device's buffers are the host's, and its work has run when a call returns.
+        unsafe { Borrowed::new(&self.to_any(), shape.extents(), data) }
+    }
+
+    /// Lets kernels write a slice where it is, as a row-major array of this shape. The slice does
+    /// not carry faults, so call `synchronize` before you trust it.
+    pub fn borrow_slice_mut<'a, T: DeviceType, const N: usize>(
+        &self,
+        shape: impl Shape<N>,
+        data: &'a mut [T],
+    ) -> Result<BorrowedMut<'a, T, N>> {
+        // SAFETY: as in `borrow_slice`.
+        unsafe { BorrowedMut::new(&self.to_any(), shape.extents(), data) }
     }
 
     /// A device that compiles with Cranelift even where there is something better, to test it.

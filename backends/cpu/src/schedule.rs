@@ -10,6 +10,7 @@ use gridlane_core::Result;
 use gridlane_core::ir::{Kernel, Op};
 
 use crate::abi::{MAX_LANES, Tile};
+use crate::team;
 
 /// A launch that takes less than this on one thread is not shared out, in picoseconds.
 const MIN_SHARED_TIME: u64 = 60_000_000;
@@ -74,7 +75,11 @@ impl Plan<'_> {
         };
 
         let busy = AtomicU64::new(0);
-        self.share_out(whole, tiles, &|tile| {
+        let cuts = tiles.max(1).ilog2();
+        team::run(threads as usize, 1 << cuts, &|number| {
+            let Some(tile) = self.part(whole, cuts, number) else {
+                return Ok(());
+            };
             let start = Instant::now();
             run(tile)?;
             busy.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
@@ -92,16 +97,18 @@ impl Plan<'_> {
         lens.fold(self.items_each, u64::saturating_mul)
     }
 
-    /// Runs a tile as about `tiles` smaller ones.
-    fn share_out(&self, tile: Tile, tiles: u64, run: &Runner<'_>) -> Result<()> {
-        let Some((first, second)) = (tiles > 1).then(|| self.halve(tile)).flatten() else {
-            return run(tile);
-        };
-        let (first, second) = rayon::join(
-            || self.share_out(first, tiles / 2, run),
-            || self.share_out(second, tiles / 2, run),
-        );
-        first.and(second)
+    /// One of the parts that halving a tile this many times gives. If it runs out of halves first,
+    /// some numbers have no part.
+    fn part(&self, mut tile: Tile, cuts: u32, number: usize) -> Option<Tile> {
+        for cut in (0..cuts).rev() {
+            tile = match (self.halve(tile), number >> cut & 1 == 0) {
+                (Some((first, _)), true) => first,
+                (Some((_, second)), false) => second,
+                (None, true) => tile,
+                (None, false) => return None,
+            };
+        }
+        Some(tile)
     }
 
     /// Cuts across the slowest axis that can be cut, so that each half is one stretch of memory.

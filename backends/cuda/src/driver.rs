@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUfunction_attribute};
 use gridlane_core::{DeviceInfo, DeviceKind};
-use gridlane_driver::{Api, Raw, Status, functions};
+use gridlane_driver::{Address, Api, Raw, Status, functions};
 
 use crate::SmTarget;
 
@@ -28,6 +28,8 @@ functions! {
         fn cuDeviceTotalMem_v2(*mut usize, c_int);
         fn cuDevicePrimaryCtxRetain(*mut Raw, c_int);
         fn cuCtxSetCurrent(Raw);
+        fn cuCtxEnablePeerAccess(Raw, c_uint);
+        fn cuMemcpyPeerAsync(Address, Raw, Address, Raw, usize, Raw);
         fn cuFuncSetAttribute(Raw, CUfunction_attribute, c_int);
     }
 }
@@ -38,7 +40,7 @@ fn symbol(field: &'static str) -> &'static str {
         "free" => "cuMemFree_v2",
         "upload" => "cuMemcpyHtoDAsync_v2",
         "download" => "cuMemcpyDtoHAsync_v2",
-        "copy" => "cuMemcpyDtoDAsync_v2",
+        "copy" => "cuMemcpyAsync",
         "set_bytes" => "cuMemsetD8Async",
         "load_module" => "cuModuleLoadData",
         "unload_module" => "cuModuleUnload",
@@ -53,17 +55,33 @@ fn symbol(field: &'static str) -> &'static str {
         "record_event" => "cuEventRecord",
         "finish_event" => "cuEventSynchronize",
         "elapsed_ms" => "cuEventElapsedTime",
+        "allocate_pinned" => "cuMemHostAlloc",
+        "free_pinned" => "cuMemFreeHost",
+        "allocate_unified" => "cuMemAllocManaged",
+        "begin_capture" => "cuStreamBeginCapture_v2",
+        "end_capture" => "cuStreamEndCapture",
+        "destroy_graph" => "cuGraphDestroy",
+        "instantiate" => "cuGraphInstantiateWithFlags",
+        "destroy_instance" => "cuGraphExecDestroy",
+        "launch_instance" => "cuGraphLaunch",
         named_as_it_is => named_as_it_is,
     }
 }
 
 /// A device's primary context, the one that other CUDA libraries use too. It is never released.
-pub struct Context(Raw);
+pub struct Context(pub Raw);
 
 // SAFETY: a context may be current on any number of threads.
 unsafe impl Send for Context {}
 // SAFETY: as above.
 unsafe impl Sync for Context {}
+
+/// What the driver says of a GPU.
+pub struct Description {
+    pub target: SmTarget,
+    pub info: DeviceInfo,
+    pub has_unified_memory: bool,
+}
 
 /// The driver, initialised.
 pub struct Driver {
@@ -154,7 +172,7 @@ impl Driver {
         Ok(device)
     }
 
-    pub fn describe_device(&self, ordinal: usize) -> Result<(SmTarget, DeviceInfo), String> {
+    pub fn describe_device(&self, ordinal: usize) -> Result<Description, String> {
         let device = self.device(ordinal)?;
         let attribute = |attribute| {
             let mut value = 0;
@@ -193,10 +211,23 @@ impl Driver {
         info.limits.memory_bytes = memory as u64;
         info.limits.shared_bytes =
             attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?.into();
-        let resident = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
-            * attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?;
-        info.saturation = 3 * u64::from(resident);
-        Ok((target, info))
+        let units = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
+        let resident = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?;
+        info.saturation = 3 * u64::from(units) * u64::from(resident);
+
+        let optional = |name| attribute(name).unwrap_or(0);
+        let hardware = &mut info.hardware;
+        hardware.compute_units = units;
+        hardware.clock_khz = optional(Attribute::CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
+        hardware.memory_clock_khz = optional(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
+        hardware.memory_bus_bits = optional(Attribute::CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH);
+        hardware.l2_bytes = optional(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE).into();
+        let concurrent = optional(Attribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS);
+        Ok(Description {
+            target,
+            info,
+            has_unified_memory: concurrent != 0,
+        })
     }
 
     pub fn primary_context(&self, ordinal: usize) -> Result<Context, String> {
@@ -212,6 +243,23 @@ impl Driver {
     pub fn make_current(&self, context: &Context) -> Status {
         // SAFETY: the context is never released.
         unsafe { (self.setup.cuCtxSetCurrent)(context.0) }
+    }
+
+    /// # Safety
+    ///
+    /// Each address is of its context, with room for the bytes. The first is current, and has the stream.
+    pub unsafe fn copy_between(
+        &self,
+        [(ours, to), (theirs, from)]: [(&Context, Address); 2],
+        bytes: usize,
+        stream: Raw,
+    ) -> Status {
+        // SAFETY: the caller's promise.
+        unsafe {
+            // It fails if that is done already, or if the GPUs have no link; the driver then stages.
+            (self.setup.cuCtxEnablePeerAccess)(theirs.0, 0);
+            (self.setup.cuMemcpyPeerAsync)(to, ours.0, from, theirs.0, bytes, stream)
+        }
     }
 
     /// # Safety

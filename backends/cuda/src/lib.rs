@@ -2,6 +2,8 @@
 //! program that has it still builds and starts on a machine with neither.
 
 mod driver;
+#[cfg(feature = "cudarc")]
+mod interop;
 mod nvrtc;
 mod search;
 mod target;
@@ -11,9 +13,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use gridlane_core::backend::{Dialect, Source};
 use gridlane_core::{DeviceInfo, Error, Result};
-use gridlane_driver::{Api, Gpu, Raw, Status, Vendor};
+use gridlane_driver::{Address, Api, Gpu, Raw, Status, Vendor};
 
-use driver::{Context, Driver};
+use driver::{Context, Description, Driver};
 use nvrtc::Nvrtc;
 #[doc(hidden)]
 pub use target::SmTarget;
@@ -57,11 +59,12 @@ impl CudaDevice {
 }
 
 gridlane_core::forward_device!(CudaDevice, |device| device.0);
+gridlane_driver::raw_interop!(CudaDevice);
 
 impl fmt::Debug for CudaDevice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("CudaDevice")
-            .field(&self.0.0.info.id)
+            .field(&self.0.0.info().id)
             .finish()
     }
 }
@@ -70,22 +73,20 @@ struct Cuda {
     driver: &'static Driver,
     nvrtc: &'static Nvrtc,
     context: Context,
-    target: SmTarget,
-    info: DeviceInfo,
+    description: Description,
 }
 
 impl Cuda {
     fn open(ordinal: usize) -> Result<Self, String> {
         let driver = Driver::get()?;
-        let (target, info) = driver.describe_device(ordinal)?;
+        let description = driver.describe_device(ordinal)?;
         let nvrtc = Nvrtc::get(Some(driver.major_version))?;
-        nvrtc.architecture(target)?;
+        nvrtc.architecture(description.target)?;
         Ok(Self {
             driver,
             nvrtc,
             context: driver.primary_context(ordinal)?,
-            target,
-            info,
+            description,
         })
     }
 }
@@ -93,9 +94,10 @@ impl Cuda {
 // SAFETY: the table is the CUDA driver's, after `cuInit`, and NVRTC compiles the source.
 unsafe impl Vendor for Cuda {
     const DIALECT: Dialect = Dialect::Cuda;
+    const LAUNCH_FOLLOWS_STREAM: bool = true;
 
     fn info(&self) -> &DeviceInfo {
-        &self.info
+        &self.description.info
     }
 
     fn api(&self) -> &Api {
@@ -112,7 +114,25 @@ unsafe impl Vendor for Cuda {
     }
 
     fn compile(&self, kernel: &str, source: &Source) -> Result<Vec<u8>> {
-        self.nvrtc.cached(kernel, &source.text, self.target)
+        self.nvrtc
+            .cached(kernel, &source.text, self.description.target)
+    }
+
+    fn has_unified_memory(&self) -> bool {
+        self.description.has_unified_memory
+    }
+
+    unsafe fn copy_from(
+        &self,
+        peer: &Self,
+        to: Address,
+        from: Address,
+        bytes: usize,
+        stream: Raw,
+    ) -> Status {
+        let ends = [(&self.context, to), (&peer.context, from)];
+        // SAFETY: the caller's promise.
+        unsafe { self.driver.copy_between(ends, bytes, stream) }
     }
 
     unsafe fn allow_shared(&self, function: Raw, bytes: u32) -> Status {

@@ -29,6 +29,8 @@ pub struct Nvrtc {
     /// Its version, and what else tells one build from another.
     identity: String,
     supported: Vec<SmTarget>,
+    /// The options that only save time.
+    shortcuts: Vec<&'static str>,
 }
 
 /// What NVRTC is asked to make.
@@ -122,6 +124,7 @@ impl Nvrtc {
             ptx,
             identity: format!("NVRTC {major}.{minor} {size}"),
             supported,
+            shortcuts: shortcuts(major, minor),
         })
     }
 
@@ -155,8 +158,9 @@ impl Nvrtc {
         options: &[&str],
         output: &Output,
     ) -> Result<Compiled> {
+        let options = [options, &self.shortcuts].concat();
         // SAFETY: all the tables are of one library.
-        unsafe { self.rtc.run(kernel, source, options, &self.log, output) }
+        unsafe { self.rtc.run(kernel, source, &options, &self.log, output) }
     }
 
     /// The kernel's code, from the disk cache if it is there.
@@ -182,6 +186,13 @@ impl Nvrtc {
             before(" bytes spill stores"),
         ))
     }
+}
+
+/// We use none of the declarations that `--minimal` leaves out, and have a cache of our own.
+fn shortcuts(major: i32, minor: i32) -> Vec<&'static str> {
+    let since = [((12, 4), "--minimal"), ((12, 9), "--no-cache")];
+    let known = since.iter().filter(|(first, _)| (major, minor) >= *first);
+    known.map(|(_, option)| *option).collect()
 }
 
 fn choose_architecture(supported: &[SmTarget], target: SmTarget) -> Option<Architecture> {

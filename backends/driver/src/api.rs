@@ -64,5 +64,14 @@ functions! {
         fn record_event(Raw, Raw);
         fn finish_event(Raw);
         fn elapsed_ms(*mut f32, Raw, Raw);
+        fn allocate_pinned(*mut Address, usize, c_uint);
+        fn free_pinned(Address);
+        fn allocate_unified(*mut Address, usize, c_uint);
+        fn begin_capture(Raw, c_int);
+        fn end_capture(Raw, *mut Raw);
+        fn destroy_graph(Raw);
+        fn instantiate(*mut Raw, Raw, u64);
+        fn destroy_instance(Raw);
+        fn launch_instance(Raw, Raw);
     }
 }

@@ -5,47 +5,23 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 use std::time::Duration;
 
-use gridlane_core::backend::{Binding, Dialect, Dispatch, Handle, Kernel, Source, Transfer};
+use gridlane_core::backend::{Binding, Dispatch, Handle, Kernel, Mapping, Transfer};
 use gridlane_core::{AnyDevice, Device, DeviceInfo, Error, Priority, Result};
 use smallvec::SmallVec;
 
-use crate::{Address, Api, Raw, Status};
+use crate::resources::{Buffer, Event, Instance, Owned, Program, Stream};
+use crate::{Address, Api, Raw, Status, Vendor};
 
 /// Both drivers' code for "out of memory".
 const OUT_OF_MEMORY: Status = 2;
 /// Both drivers' flag for a stream that does not wait for the legacy default stream.
 const NON_BLOCKING: u32 = 1;
-
-/// One GPU, as far as CUDA and HIP differ.
-///
-/// # Safety
-///
-/// The table holds an initialised driver's functions, and [`compile`](Self::compile) gives code
-/// that does what its source says.
-pub unsafe trait Vendor: Send + Sync + 'static {
-    /// The language that its compiler takes.
-    const DIALECT: Dialect;
-
-    /// What it says of itself.
-    fn info(&self) -> &DeviceInfo;
-    /// Its driver's functions.
-    fn api(&self) -> &Api;
-    /// Makes this the device that the thread's calls go to.
-    fn make_current(&self) -> Status;
-    /// The driver's words for a status.
-    fn describe(&self, status: Status) -> String;
-    /// Gives a module's image.
-    fn compile(&self, kernel: &str, source: &Source) -> Result<Vec<u8>>;
-
-    /// Lets a function be launched with this much dynamic shared memory.
-    ///
-    /// # Safety
-    ///
-    /// The function is loaded.
-    unsafe fn allow_shared(&self, _function: Raw, _bytes: u32) -> Status {
-        0
-    }
-}
+/// Both drivers' flags for pinned memory that every GPU can address.
+const PORTABLE_AND_MAPPED: u32 = 1 | 2;
+/// Both drivers' flag for unified memory that any stream may use.
+const ATTACH_GLOBAL: u32 = 1;
+/// Both drivers' mode of capture that leaves the process's other calls alone.
+const RELAXED: i32 = 2;
 
 /// A GPU.
 pub struct Gpu<V>(pub Arc<V>);
@@ -54,40 +30,6 @@ impl<V> Clone for Gpu<V> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
     }
-}
-
-/// Something of the driver's, which is destroyed when this is dropped.
-struct Owned<V: Vendor, T: Copy> {
-    gpu: Gpu<V>,
-    raw: T,
-    destroy: unsafe extern "C" fn(T) -> Status,
-}
-
-// SAFETY: both drivers let any thread use any handle.
-unsafe impl<V: Vendor, T: Copy> Send for Owned<V, T> {}
-// SAFETY: as above.
-unsafe impl<V: Vendor, T: Copy> Sync for Owned<V, T> {}
-
-impl<V: Vendor, T: Copy> Drop for Owned<V, T> {
-    fn drop(&mut self) {
-        // SAFETY: `destroy` suits the handle, and the runtime has waited for the work that used it.
-        // If it fails, the device has failed, which the next call reports.
-        _ = self.gpu.call("releasing a resource", |_| unsafe {
-            (self.destroy)(self.raw)
-        });
-    }
-}
-
-struct Buffer<V: Vendor>(Owned<V, Address>);
-struct Stream<V: Vendor>(Owned<V, Raw>);
-struct Event<V: Vendor>(Owned<V, Raw>);
-
-struct Program<V: Vendor> {
-    /// An address, as a `Raw` is not `Send`. It lives as long as the module.
-    function: usize,
-    threads: u32,
-    dynamic_shared_bytes: u32,
-    _module: Owned<V, Raw>,
 }
 
 impl<V: Vendor> Gpu<V> {
@@ -100,7 +42,7 @@ impl<V: Vendor> Gpu<V> {
     }
 
     #[inline]
-    fn call(&self, what: &str, call: impl FnOnce(&Api) -> Status) -> Result<()> {
+    pub(crate) fn call(&self, what: &str, call: impl FnOnce(&Api) -> Status) -> Result<()> {
         match self.status(call) {
             0 => Ok(()),
             failure => Err(self.failure(what, failure)),
@@ -132,14 +74,35 @@ impl<V: Vendor> Gpu<V> {
         })
     }
 
-    #[inline]
-    fn address(binding: Binding<'_>) -> Result<Address> {
-        Ok(binding.buffer.get::<Buffer<V>>()?.0.raw + binding.offset as Address)
-    }
-
-    #[inline]
-    fn stream(handle: &Handle) -> Result<Raw> {
-        Ok(handle.get::<Stream<V>>()?.0.raw)
+    fn allocate_as(&self, bytes: usize, mapping: Option<Mapping>) -> Result<Option<Handle>> {
+        let (mut address, api) = (0, self.0.api());
+        // SAFETY: `address` is there to be written.
+        let status = self.status(|api| unsafe {
+            match mapping {
+                None => (api.allocate)(&mut address, bytes),
+                Some(Mapping::Pinned) => {
+                    (api.allocate_pinned)(&mut address, bytes, PORTABLE_AND_MAPPED)
+                }
+                Some(_) => (api.allocate_unified)(&mut address, bytes, ATTACH_GLOBAL),
+            }
+        });
+        match status {
+            0 => {}
+            OUT_OF_MEMORY => return Ok(None),
+            failure => return Err(self.failure("allocating memory", failure)),
+        }
+        let is_pinned = mapping == Some(Mapping::Pinned);
+        let owner = Box::new(Owned {
+            gpu: self.clone(),
+            raw: address,
+            destroy: if is_pinned { api.free_pinned } else { api.free },
+        });
+        Ok(Some(Handle::new(Buffer {
+            gpu: self.clone(),
+            address,
+            mapping,
+            owner,
+        })))
     }
 
     fn event(handle: &Handle) -> Result<Raw> {
@@ -158,57 +121,43 @@ unsafe impl<V: Vendor> Device for Gpu<V> {
     }
 
     fn allocate(&self, bytes: usize) -> Result<Option<Handle>> {
-        let mut raw = 0;
-        // SAFETY: `raw` is there to be written.
-        match self.status(|api| unsafe { (api.allocate)(&mut raw, bytes) }) {
-            0 => Ok(Some(Handle::new(Buffer(Owned {
-                gpu: self.clone(),
-                raw,
-                destroy: self.0.api().free,
-            })))),
-            OUT_OF_MEMORY => Ok(None),
-            failure => Err(self.failure("allocating memory", failure)),
-        }
+        self.allocate_as(bytes, None)
     }
 
-    unsafe fn transfer(&self, handle: &Handle, transfer: Transfer<'_>) -> Result<()> {
-        let stream = Self::stream(handle)?;
-        let borrows_host = matches!(
-            transfer,
-            Transfer::Upload { .. } | Transfer::Download { .. }
-        );
-        // SAFETY: the caller keeps the bytes in bounds, and the host's are waited for below.
-        unsafe {
-            match transfer {
-                Transfer::Upload { to, from } => {
-                    let to = Self::address(to)?;
-                    self.call("a copy from the host", |api| {
-                        (api.upload)(to, from.as_ptr().cast(), from.len(), stream)
-                    })
-                }
-                Transfer::Download { to, from } => {
-                    let from = Self::address(from)?;
-                    self.call("a copy to the host", |api| {
-                        (api.download)(to.as_mut_ptr().cast(), from, to.len(), stream)
-                    })
-                }
-                Transfer::Copy { to, from, bytes } => {
-                    let (to, from) = (Self::address(to)?, Self::address(from)?);
-                    self.call("a copy", |api| (api.copy)(to, from, bytes, stream))
-                }
-                Transfer::Zero { to, bytes } => {
-                    let to = Self::address(to)?;
-                    self.call("zeroing memory", |api| {
-                        (api.set_bytes)(to, 0, bytes, stream)
-                    })
-                }
-            }
-        }?;
-        if borrows_host {
-            self.finish(handle)
-        } else {
-            Ok(())
-        }
+    fn allocate_mapped(&self, bytes: usize, mapping: Mapping) -> Result<Option<Handle>> {
+        let has_it = mapping == Mapping::Pinned || self.0.has_unified_memory();
+        self.allocate_as(bytes, has_it.then_some(mapping))
+    }
+
+    fn host_address(&self, buffer: &Handle) -> Result<Option<*mut u8>> {
+        let Buffer::<V> {
+            address, mapping, ..
+        } = buffer.get()?;
+        Ok(mapping.map(|_| std::ptr::with_exposed_provenance_mut(*address as usize)))
+    }
+
+    unsafe fn transfer(&self, stream: &Handle, transfer: Transfer<'_>) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.queue_transfer(stream, transfer) }
+    }
+
+    unsafe fn copy_from_peer(
+        &self,
+        stream: &Handle,
+        to: Binding<'_>,
+        from: Binding<'_>,
+        bytes: usize,
+    ) -> Result<bool> {
+        let peer = from.buffer.get::<Buffer<V>>().ok();
+        let is_ordinary = to.buffer.get::<Buffer<V>>()?.mapping.is_none();
+        let Some(peer) = peer.filter(|peer| is_ordinary && peer.mapping.is_none()) else {
+            return Ok(false);
+        };
+        let (to, from) = (Buffer::<V>::address(to)?, Buffer::<V>::address(from)?);
+        let stream = Stream::raw(stream)?;
+        // SAFETY: the caller's promise, and `from` is that GPU's.
+        let copy = |_: &Api| unsafe { self.0.copy_from(&peer.gpu.0, to, from, bytes, stream) };
+        self.call("a copy from another GPU", copy).map(|()| true)
     }
 
     fn compile(&self, kernel: &Kernel) -> Result<Handle> {
@@ -244,10 +193,10 @@ unsafe impl<V: Vendor> Device for Gpu<V> {
         program: &Handle,
         dispatch: &Dispatch<'_>,
     ) -> Result<()> {
-        let (stream, program) = (Self::stream(stream)?, program.get::<Program<V>>()?);
+        let (stream, program) = (Stream::raw(stream)?, program.get::<Program<V>>()?);
         let mut addresses = SmallVec::<[Address; 16]>::new();
         for &binding in dispatch.buffers() {
-            addresses.push(Self::address(binding)?);
+            addresses.push(Buffer::<V>::address(binding)?);
         }
         let mut params: SmallVec<[Raw; 17]> = addresses
             .iter_mut()
@@ -264,7 +213,7 @@ unsafe impl<V: Vendor> Device for Gpu<V> {
             ..
         } = *program;
         // SAFETY: the parameters are those that the source declares, and the driver only reads them.
-        self.call("a launch", |api| unsafe {
+        let mut launch = |api: &Api| unsafe {
             (api.launch)(
                 function,
                 x,
@@ -278,7 +227,12 @@ unsafe impl<V: Vendor> Device for Gpu<V> {
                 params.as_mut_ptr(),
                 null_mut(),
             )
-        })
+        };
+        // Making the device current costs a twentieth of a launch, and is seldom needed.
+        if V::LAUNCH_FOLLOWS_STREAM && launch(self.0.api()) == 0 {
+            return Ok(());
+        }
+        self.call("a launch", launch)
     }
 
     fn create_stream(&self, priority: Priority) -> Result<Handle> {
@@ -292,15 +246,12 @@ unsafe impl<V: Vendor> Device for Gpu<V> {
         let create = |api: &Api, stream: &mut Raw| unsafe {
             (api.create_stream)(stream, NON_BLOCKING, priority)
         };
-        Ok(Handle::new(Stream(self.create(
-            "making a queue",
-            self.0.api().destroy_stream,
-            create,
-        )?)))
+        let stream = self.create("making a queue", self.0.api().destroy_stream, create)?;
+        Ok(Stream::handle(stream.raw, Box::new(stream)))
     }
 
     fn finish(&self, stream: &Handle) -> Result<()> {
-        let stream = Self::stream(stream)?;
+        let stream = Stream::raw(stream)?;
         // SAFETY: the handle keeps the stream alive.
         self.call("waiting for a queue", |api| unsafe {
             (api.finish_stream)(stream)
@@ -308,7 +259,7 @@ unsafe impl<V: Vendor> Device for Gpu<V> {
     }
 
     fn record(&self, stream: &Handle) -> Result<Handle> {
-        let stream = Self::stream(stream)?;
+        let stream = Stream::raw(stream)?;
         // SAFETY: `event` is there to be written.
         let create = |api: &Api, event: &mut Raw| unsafe { (api.create_event)(event, 0) };
         let event = self.create("making an event", self.0.api().destroy_event, create)?;
@@ -320,7 +271,7 @@ unsafe impl<V: Vendor> Device for Gpu<V> {
     }
 
     fn wait(&self, stream: Option<&Handle>, event: &Handle) -> Result<()> {
-        let (stream, event) = (stream.map(Self::stream).transpose()?, Self::event(event)?);
+        let (stream, event) = (stream.map(Stream::raw).transpose()?, Self::event(event)?);
         // SAFETY: the handles keep both alive, and a stream's wait outlasts its event.
         self.call("waiting for an event", |api| unsafe {
             stream.map_or_else(
@@ -337,5 +288,29 @@ unsafe impl<V: Vendor> Device for Gpu<V> {
             (api.elapsed_ms)(&mut ms, start, end)
         })?;
         Ok(Duration::try_from_secs_f64(f64::from(ms) / 1e3).unwrap_or_default())
+    }
+
+    fn capture(&self, body: &mut dyn FnMut(&Handle) -> Result<()>) -> Result<Option<Handle>> {
+        let (what, api) = ("making a graph", self.0.api());
+        let handle = self.create_stream(Priority::Normal)?;
+        let stream = Stream::raw(&handle)?;
+        // SAFETY: the stream is new, and ours alone.
+        self.call(what, |api| unsafe { (api.begin_capture)(stream, RELAXED) })?;
+        let outcome = body(&handle);
+        // SAFETY: the stream is capturing, and `graph` is there to be written.
+        let end = |api: &Api, graph: &mut Raw| unsafe { (api.end_capture)(stream, graph) };
+        let graph = outcome.and(self.create(what, api.destroy_graph, end))?;
+        // SAFETY: the graph is alive, and its instance does not need it afterwards.
+        let build = |api: &Api, made: &mut Raw| unsafe { (api.instantiate)(made, graph.raw, 0) };
+        let instance = self.create(what, api.destroy_instance, build)?;
+        Ok(Some(Handle::new(Instance(instance))))
+    }
+
+    unsafe fn replay(&self, stream: &Handle, graph: &Handle) -> Result<()> {
+        let (stream, instance) = (Stream::raw(stream)?, graph.get::<Instance<V>>()?.0.raw);
+        // SAFETY: the caller's promise.
+        self.call("a replay", |api| unsafe {
+            (api.launch_instance)(instance, stream)
+        })
     }
 }

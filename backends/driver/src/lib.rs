@@ -6,11 +6,16 @@
 mod api;
 mod gpu;
 pub mod pci;
+mod raw;
+mod resources;
 mod rtc;
+mod transfer;
+mod vendor;
 
 pub use api::{Address, Api, Raw, Status};
-pub use gpu::{Gpu, Vendor};
+pub use gpu::Gpu;
 pub use rtc::{Compiled, Output, Rtc};
+pub use vendor::Vendor;
 
 #[doc(hidden)]
 pub use libloading;

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_int, c_uint};
 
-use gridlane_driver::{Api, Status, functions};
+use gridlane_driver::{Address, Api, Raw, Status, functions};
 use libloading::Library;
 
 /// `hipErrorNoDevice`
@@ -14,9 +14,14 @@ pub const INVALID_DEVICE: Status = 101;
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub enum Attribute {
+    ClockRate = 5,
+    ConcurrentManagedAccess = 9,
     Integrated = 16,
+    L2CacheSize = 19,
     MaxThreadsPerBlock = 56,
     MaxThreadsPerMultiProcessor = 57,
+    MemoryBusWidth = 59,
+    MemoryClockRate = 60,
     MultiprocessorCount = 63,
     MaxSharedMemoryPerBlock = 74,
 }
@@ -41,6 +46,8 @@ functions! {
         fn memory(*mut usize, c_int);
         fn attribute(*mut c_int, Attribute, c_int);
         fn properties(*mut DeviceProp, c_int);
+        fn enable_peer(c_int, c_uint);
+        fn copy_peer(Address, c_int, Address, c_int, usize, Raw);
     }
 }
 
@@ -122,6 +129,15 @@ bind! {
         record_event: hipEventRecord,
         finish_event: hipEventSynchronize,
         elapsed_ms: hipEventElapsedTime,
+        allocate_pinned: hipHostMalloc,
+        free_pinned: hipHostFree,
+        allocate_unified: hipMallocManaged,
+        begin_capture: hipStreamBeginCapture,
+        end_capture: hipStreamEndCapture,
+        destroy_graph: hipGraphDestroy,
+        instantiate: hipGraphInstantiateWithFlags,
+        destroy_instance: hipGraphExecDestroy,
+        launch_instance: hipGraphLaunch,
     }
     setup: Setup {
         init: hipInit,
@@ -132,6 +148,8 @@ bind! {
         memory: hipDeviceTotalMem,
         attribute: hipDeviceGetAttribute,
         properties: hipGetDeviceProperties,
+        enable_peer: hipDeviceEnablePeerAccess,
+        copy_peer: hipMemcpyPeerAsync,
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use gridlane_core::backend::{Dialect, Source};
+use gridlane_core::backend::{Dialect, Hardware, Source};
 use gridlane_core::{DeviceInfo, DeviceKind, Result};
-use gridlane_driver::{Api, Status, Vendor};
+use gridlane_driver::{Address, Api, Raw, Status, Vendor};
 
 use crate::GfxTarget;
 use crate::hiprtc::Hiprtc;
@@ -39,6 +39,8 @@ pub struct Properties {
     pub multiprocessors: u32,
     /// How many threads one multiprocessor holds at once.
     pub threads_per_multiprocessor: u32,
+    pub(crate) hardware: Hardware,
+    pub(crate) has_unified_memory: bool,
 }
 
 impl ROCDevice {
@@ -82,6 +84,7 @@ impl Properties {
         if self.is_integrated {
             info.kind = DeviceKind::IntegratedGpu;
         }
+        info.hardware = self.hardware.clone();
         let limits = &mut info.limits;
         limits.memory_bytes = self.memory_bytes;
         limits.shared_bytes = limits.shared_bytes.min(self.shared_bytes.into());
@@ -96,6 +99,7 @@ impl Properties {
 #[doc(hidden)]
 unsafe impl Vendor for ROCDevice {
     const DIALECT: Dialect = Dialect::Hip;
+    const LAUNCH_FOLLOWS_STREAM: bool = false;
 
     fn info(&self) -> &DeviceInfo {
         &self.info
@@ -116,6 +120,23 @@ unsafe impl Vendor for ROCDevice {
 
     fn compile(&self, kernel: &str, source: &Source) -> Result<Vec<u8>> {
         self.hiprtc.compile(kernel, &source.text, self.target())
+    }
+
+    fn has_unified_memory(&self) -> bool {
+        self.properties.has_unified_memory
+    }
+
+    unsafe fn copy_from(
+        &self,
+        peer: &Self,
+        to: Address,
+        from: Address,
+        bytes: usize,
+        stream: Raw,
+    ) -> Status {
+        let ends = [(self.ordinal, to), (peer.ordinal, from)];
+        // SAFETY: the caller's promise.
+        unsafe { self.runtime.copy_between(ends, bytes, stream) }
     }
 }
 

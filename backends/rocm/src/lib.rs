@@ -88,6 +88,7 @@ impl RocmDevice {
 }
 
 gridlane_core::forward_device!(RocmDevice, |device| device.0);
+gridlane_driver::raw_interop!(RocmDevice);
 
 impl fmt::Debug for RocmDevice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -5,7 +5,8 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
 
-use gridlane_driver::{Api, Status};
+use gridlane_core::backend::Hardware;
+use gridlane_driver::{Address, Api, Raw, Status};
 
 use crate::abi::{self, Attribute, DeviceProp, ErrorString, Functions, GetProperties, Setup};
 use crate::hip::Properties;
@@ -187,7 +188,20 @@ impl Runtime {
             )?;
         }
         let target = self.target(device)?;
+        let optional = |name| attribute(name).unwrap_or(0);
+        let multiprocessors = attribute(Attribute::MultiprocessorCount)?;
+        // From gfx10 on, HIP counts pairs of compute units unless it is told not to.
+        let is_told = search::variable("GPU_ENABLE_WGP_MODE").is_some_and(|value| value == "0");
+        let counts_pairs = target.wave_size() == 32 && !is_told;
+        let mut hardware = Hardware::default();
+        hardware.compute_units = multiprocessors.saturating_mul(1 + u32::from(counts_pairs));
+        hardware.clock_khz = optional(Attribute::ClockRate);
+        hardware.memory_clock_khz = optional(Attribute::MemoryClockRate);
+        hardware.memory_bus_bits = optional(Attribute::MemoryBusWidth);
+        hardware.l2_bytes = optional(Attribute::L2CacheSize).into();
         Ok(Properties {
+            hardware,
+            has_unified_memory: optional(Attribute::ConcurrentManagedAccess) != 0,
             name: text(&name),
             target,
             // The processor is a second witness, for a runtime that does not set the flag.
@@ -195,7 +209,7 @@ impl Runtime {
             memory_bytes: memory as u64,
             shared_bytes: attribute(Attribute::MaxSharedMemoryPerBlock)?,
             workgroup_len: attribute(Attribute::MaxThreadsPerBlock)?,
-            multiprocessors: attribute(Attribute::MultiprocessorCount)?,
+            multiprocessors,
             threads_per_multiprocessor: attribute(Attribute::MaxThreadsPerMultiProcessor)?,
         })
     }
@@ -213,6 +227,23 @@ impl Runtime {
         text(&properties.0[offset..])
             .parse()
             .map_err(|why| format!("HIP reports a strange target: {why}"))
+    }
+
+    /// # Safety
+    ///
+    /// Each address is of its GPU, with room for the bytes. The first is current, and has the stream.
+    pub unsafe fn copy_between(
+        &self,
+        [(ours, to), (theirs, from)]: [(usize, Address); 2],
+        bytes: usize,
+        stream: Raw,
+    ) -> Status {
+        // SAFETY: the caller's promise.
+        unsafe {
+            // It fails if that is done already, or if the GPUs have no link; HIP then stages.
+            (self.setup.enable_peer)(theirs as c_int, 0);
+            (self.setup.copy_peer)(to, ours as c_int, from, theirs as c_int, bytes, stream)
+        }
     }
 
     #[inline]

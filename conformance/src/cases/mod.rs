@@ -17,8 +17,10 @@ mod numbers;
 mod printing;
 mod programs;
 mod queues;
+mod recordings;
 mod shared;
 mod tiles;
+mod transfers;
 mod views;
 
 use std::sync::LazyLock;
@@ -50,7 +52,7 @@ pub fn all() -> &'static [Case] {
     static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
         areas! {
             arrays launches indexes language integers floats math views shared atomics collectives
-            tiles divergence faults limits printing queues programs large
+            tiles divergence faults limits printing queues transfers recordings programs large
         }
     });
     &CASES

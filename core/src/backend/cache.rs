@@ -26,14 +26,29 @@ const EXTENSION: &str = "code";
 /// The inputs must cover all that the code depends on: the source, the target with its features,
 /// and the compiler with its version and options.
 pub fn compiled(inputs: &[&str], compile: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
-    match directory() {
-        Some(directory) => Cache {
-            directory,
-            max_bytes: MAX_BYTES,
-        }
-        .compiled(inputs, compile),
+    match Cache::open() {
+        Some(cache) => cache.compiled(inputs, compile),
         None => compile(),
     }
+}
+
+/// What was last [`store`]d under these inputs.
+pub(crate) fn load(inputs: &[&str]) -> Option<Vec<u8>> {
+    Cache::open()?.load(key_of(inputs))
+}
+
+/// Keeps something other than code, under the same rules.
+pub(crate) fn store(inputs: &[&str], bytes: &[u8]) {
+    Cache::open().inspect(|cache| cache.store(key_of(inputs), bytes));
+}
+
+fn key_of(inputs: &[&str]) -> u128 {
+    let mut hasher = Xxh3::new();
+    for input in inputs {
+        hasher.update(&(input.len() as u64).to_le_bytes());
+        hasher.update(input.as_bytes());
+    }
+    hasher.digest128()
 }
 
 /// Where the entries are: `GRIDLANE_CACHE_DIR`, or else a folder among the user's caches. Setting
@@ -72,29 +87,36 @@ struct Cache {
 }
 
 impl Cache {
+    fn open() -> Option<Self> {
+        Some(Self {
+            directory: directory()?,
+            max_bytes: MAX_BYTES,
+        })
+    }
+
     fn compiled(
         &self,
         inputs: &[&str],
         compile: impl FnOnce() -> Result<Vec<u8>>,
     ) -> Result<Vec<u8>> {
-        let mut hasher = Xxh3::new();
-        for input in inputs {
-            hasher.update(&(input.len() as u64).to_le_bytes());
-            hasher.update(input.as_bytes());
+        let key = key_of(inputs);
+        match self.load(key) {
+            Some(code) => Ok(code),
+            None => compile().inspect(|code| self.store(key, code)),
         }
-        let key = hasher.digest128();
-        match self.read(key) {
-            Ok(code) => {
-                tracing::debug!("cache hit for {key:032x}");
-                return Ok(code);
-            }
-            Err(why) => tracing::debug!("cache miss for {key:032x}: {why}"),
-        }
-        let code = compile()?;
-        if let Err(why) = self.write(key, &code) {
+    }
+
+    fn load(&self, key: u128) -> Option<Vec<u8>> {
+        self.read(key)
+            .inspect(|_| tracing::debug!("cache hit for {key:032x}"))
+            .inspect_err(|why| tracing::debug!("cache miss for {key:032x}: {why}"))
+            .ok()
+    }
+
+    fn store(&self, key: u128, bytes: &[u8]) {
+        if let Err(why) = self.write(key, bytes) {
             tracing::debug!("cannot write to the cache: {why}");
         }
-        Ok(code)
     }
 
     fn path(&self, key: u128) -> PathBuf {

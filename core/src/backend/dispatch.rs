@@ -13,6 +13,22 @@ pub struct Binding<'a> {
     pub offset: usize,
 }
 
+impl<'a> Binding<'a> {
+    pub(crate) fn new(buffer: &'a Handle, offset: usize) -> Self {
+        Self { buffer, offset }
+    }
+}
+
+/// Memory that both the host and the device can address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mapping {
+    /// It is the host's, and is never paged out.
+    Pinned,
+    /// Its pages move to whoever uses them.
+    Unified,
+}
+
 /// A movement of bytes. None is empty.
 #[derive(Debug)]
 #[allow(missing_docs, reason = "the fields' names say it all")]

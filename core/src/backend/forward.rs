@@ -5,37 +5,37 @@
 #[macro_export]
 macro_rules! forward_work {
     (|$this:ident| $inner:expr) => {
+        $crate::forward_work!(|$this| $inner; all but compile);
+        $crate::forward_work! { |$this| $inner;
+            fn compile(kernel: &$crate::backend::Kernel) -> $crate::backend::Handle;
+        }
+    };
+    (|$this:ident| $inner:expr; all but compile) => {
         $crate::forward_work! { |$this| $inner;
             fn allocate(bytes: usize) -> Option<$crate::backend::Handle>;
-            fn compile(kernel: &$crate::backend::Kernel) -> $crate::backend::Handle;
             fn create_stream(priority: $crate::Priority) -> $crate::backend::Handle;
             fn finish(stream: &$crate::backend::Handle) -> ();
             fn record(stream: &$crate::backend::Handle) -> $crate::backend::Handle;
             fn wait(stream: Option<&$crate::backend::Handle>, event: &$crate::backend::Handle) -> ();
             fn elapsed(start: &$crate::backend::Handle, end: &$crate::backend::Handle) -> ::std::time::Duration;
+            fn allocate_mapped(bytes: usize, mapping: $crate::backend::Mapping) -> Option<$crate::backend::Handle>;
+            fn host_address(buffer: &$crate::backend::Handle) -> Option<*mut u8>;
+            fn capture(body: &mut dyn FnMut(&$crate::backend::Handle) -> $crate::Result<()>) -> Option<$crate::backend::Handle>;
         }
-
-        unsafe fn transfer(
-            &self,
-            stream: &$crate::backend::Handle,
-            transfer: $crate::backend::Transfer<'_>,
-        ) -> $crate::Result<()> {
-            let $this = self;
-            // SAFETY: the caller's promise.
-            unsafe { $inner.transfer(stream, transfer) }
-        }
-
-        unsafe fn launch(
-            &self,
-            stream: &$crate::backend::Handle,
-            program: &$crate::backend::Handle,
-            dispatch: &$crate::backend::Dispatch<'_>,
-        ) -> $crate::Result<()> {
-            let $this = self;
-            // SAFETY: the caller's promise.
-            unsafe { $inner.launch(stream, program, dispatch) }
+        $crate::forward_work! { |$this| $inner;
+            unsafe fn transfer(stream: &$crate::backend::Handle, transfer: $crate::backend::Transfer<'_>) -> ();
+            unsafe fn launch(stream: &$crate::backend::Handle, program: &$crate::backend::Handle, dispatch: &$crate::backend::Dispatch<'_>) -> ();
+            unsafe fn copy_from_peer(stream: &$crate::backend::Handle, to: $crate::backend::Binding<'_>, from: $crate::backend::Binding<'_>, bytes: usize) -> bool;
+            unsafe fn replay(stream: &$crate::backend::Handle, graph: &$crate::backend::Handle) -> ();
         }
     };
+    (|$this:ident| $inner:expr; $(unsafe fn $method:ident($($name:ident: $ty:ty),*) -> $output:ty;)*) => {$(
+        unsafe fn $method(&self, $($name: $ty),*) -> $crate::Result<$output> {
+            let $this = self;
+            // SAFETY: the caller's promise.
+            unsafe { $inner.$method($($name),*) }
+        }
+    )*};
     (|$this:ident| $inner:expr; $(fn $method:ident($($name:ident: $ty:ty),*) -> $output:ty;)*) => {$(
         fn $method(&self, $($name: $ty),*) -> $crate::Result<$output> {
             let $this = self;

@@ -13,19 +13,22 @@ use crate::ir::{Handle as _, MessageId};
 const ALIGN: usize = 64;
 
 struct Buffer {
-    start: NonNull<u8>,
-    layout: Layout,
+    start: *mut u8,
+    /// What to free, unless the bytes are someone else's.
+    allocation: Option<(NonNull<u8>, Layout)>,
 }
 
-// SAFETY: a buffer owns its bytes, and hands out only raw pointers to them.
+// SAFETY: a buffer hands out only raw pointers to its bytes.
 unsafe impl Send for Buffer {}
 // SAFETY: as above.
 unsafe impl Sync for Buffer {}
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        // SAFETY: `allocate` got this pointer with this layout.
-        unsafe { dealloc(self.start.as_ptr(), self.layout) }
+        if let Some((block, layout)) = self.allocation {
+            // SAFETY: `allocate` got this pointer with this layout.
+            unsafe { dealloc(block.as_ptr(), layout) }
+        }
     }
 }
 
@@ -34,17 +37,24 @@ pub fn allocate(bytes: usize) -> Option<Handle> {
     // Aligning by hand keeps the allocator on `calloc`, which leaves fresh pages untouched.
     let layout = Layout::from_size_align(bytes.checked_add(ALIGN)?, 1).ok()?;
     // SAFETY: the size is not 0.
-    let start = NonNull::new(unsafe { alloc_zeroed(layout) })?;
-    Some(Handle::new(Buffer { start, layout }))
+    let block = NonNull::new(unsafe { alloc_zeroed(layout) })?;
+    Some(Handle::new(Buffer {
+        start: block.as_ptr().map_addr(|it| it.next_multiple_of(ALIGN)),
+        allocation: Some((block, layout)),
+    }))
+}
+
+/// A buffer of bytes that someone else owns.
+pub(crate) fn borrow(start: *mut u8) -> Handle {
+    let allocation = None;
+    Handle::new(Buffer { start, allocation })
 }
 
 /// The address of a place in a buffer that [`allocate`] made.
 #[inline]
 pub fn pointer(binding: Binding<'_>) -> Result<*mut u8> {
-    let start = binding.buffer.get::<Buffer>()?.start.as_ptr();
-    Ok(start
-        .map_addr(|address| address.next_multiple_of(ALIGN))
-        .wrapping_add(binding.offset))
+    let start = binding.buffer.get::<Buffer>()?.start;
+    Ok(start.wrapping_add(binding.offset))
 }
 
 /// An implementation of [`Device::transfer`](super::Device::transfer), for the buffers that
@@ -111,13 +121,14 @@ impl<'a> Frame<'a> {
         let Some(log) = kernel.fault_log().map(|buffer| self.pointers[buffer]) else {
             return;
         };
-        let slot = self.dispatch.words[kernel.layout().fault_slot()] as usize;
+        let word = self.dispatch.words[kernel.layout().fault_slot()];
+        let slot = word as u32 as usize;
         // SAFETY: only the runtime makes a dispatch, and it binds a whole fault log and one of its
         // slots.
         let claim = unsafe { AtomicU32::from_ptr(log.cast::<u32>().add(slot)) };
         if claim.load(Relaxed) == 0 && claim.swap(1, Relaxed) == 0 {
             let start = log::FAULT_RECORDS_START + slot * log::FAULT_RECORD_WORDS;
-            let record = [message.index() as u64, item]
+            let record = [message.index() as u64 | word & log::FAULT_SITE_MASK, item]
                 .into_iter()
                 .chain(values.iter().copied());
             // SAFETY: the record is cut to the length of the slot's.

@@ -27,6 +27,8 @@ pub struct DeviceInfo {
     pub strategy: Strategy,
     /// For a GPU, how many work-items keep it busy even if each thread runs several.
     pub saturation: u64,
+    /// What its [`Figures`](crate::Figures) are computed from.
+    pub hardware: Hardware,
 }
 
 impl DeviceInfo {
@@ -40,6 +42,7 @@ impl DeviceInfo {
             subgroup_size: 32,
             matrix_unit: None,
             saturation: 1 << 20,
+            hardware: Hardware::default(),
             limits: Limits::default(),
             features: Feature::ALL.to_vec(),
             strategy: match kind {
@@ -60,6 +63,26 @@ impl fmt::Display for DeviceInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({})", self.id, self.name)
     }
+}
+
+/// What a driver reports of a device's hardware. Each is 0 if it is not known.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hardware {
+    /// NVIDIA's multiprocessors, AMD's compute units, or the host's threads.
+    pub compute_units: u32,
+    /// Their highest clock.
+    pub clock_khz: u32,
+    /// The memory's highest clock.
+    pub memory_clock_khz: u32,
+    /// The width of the memory's bus.
+    pub memory_bus_bits: u32,
+    /// The size of the L2 cache.
+    pub l2_bytes: u64,
+    /// The size of the cache beyond that.
+    pub l3_bytes: u64,
+    /// The size of a line of the L1 cache.
+    pub line_bytes: u32,
 }
 
 /// What sort of processor a device is.

@@ -15,8 +15,8 @@ mod kernel;
 pub mod log;
 
 pub use binary::Binary;
-pub use dispatch::{Binding, Dispatch, Transfer, WordLayout};
-pub use info::{DeviceInfo, DeviceKind, Feature, Limits, MatrixUnit, Strategy};
+pub use dispatch::{Binding, Dispatch, Mapping, Transfer, WordLayout};
+pub use info::{DeviceInfo, DeviceKind, Feature, Hardware, Limits, MatrixUnit, Strategy};
 pub use kernel::Kernel;
 
 pub use crate::emit::{Dialect, Source, wgsl};
@@ -26,12 +26,12 @@ use std::fmt;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-use crate::{AnyDevice, Error, Priority, Result};
+use crate::{AnyDevice, Error, Figures, MemoryUse, Priority, Result};
 
 /// Somewhere to keep arrays and run kernels.
 ///
-/// Programs call [`info`](Self::info), [`synchronize`](Self::synchronize) and
-/// [`to_any`](Self::to_any). The runtime calls the rest, from any thread.
+/// Programs call the methods from [`info`](Self::info) to [`figures`](Self::figures). The runtime
+/// calls the rest, from any thread.
 ///
 /// Work goes to a *stream*, which runs it in order. The methods on streams and events have defaults
 /// that suit a device which finishes each piece of work before it returns.
@@ -54,6 +54,22 @@ pub unsafe trait Device: Send + Sync + 'static {
     /// Returns the first fault, not yet reported, of a kernel that this thread launched.
     fn synchronize(&self) -> Result<()> {
         self.to_any().synchronize()
+    }
+
+    /// How much memory its arrays have, and how much the pool keeps for later ones.
+    fn memory_use(&self) -> MemoryUse {
+        self.to_any().0.pool.memory_use()
+    }
+
+    /// Frees all that the pool keeps, so that other libraries can have it.
+    fn free_idle_memory(&self) {
+        let context = self.to_any().0;
+        context.pool.free_idle(context);
+    }
+
+    /// Its units, clocks and peak rates, as far as its driver and its architecture tell them.
+    fn figures(&self) -> Figures {
+        Figures::of(self.info())
     }
 
     /// Allocates a buffer of `bytes`, which is not 0, aligned to at least 64. What it holds is
@@ -109,6 +125,48 @@ pub unsafe trait Device: Send + Sync + 'static {
         Ok(end
             .get::<Instant>()?
             .saturating_duration_since(*start.get()?))
+    }
+
+    /// As [`allocate`](Self::allocate), in memory that the host can address too. A device that has
+    /// none of that kind gives an ordinary buffer.
+    fn allocate_mapped(&self, bytes: usize, _mapping: Mapping) -> Result<Option<Handle>> {
+        self.allocate(bytes)
+    }
+
+    /// Where the host finds a buffer's bytes while no queued work uses them, if it can.
+    fn host_address(&self, buffer: &Handle) -> Result<Option<*mut u8>> {
+        Ok(host::pointer(Binding::new(buffer, 0)).ok())
+    }
+
+    /// Queues a copy from another device's buffer. Gives `false`, with nothing queued, if it cannot
+    /// reach that buffer.
+    ///
+    /// # Safety
+    ///
+    /// As for [`transfer`](Self::transfer), but for whose buffer `from` is.
+    unsafe fn copy_from_peer(
+        &self,
+        _stream: &Handle,
+        _to: Binding<'_>,
+        _from: Binding<'_>,
+        _bytes: usize,
+    ) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Makes a graph of the launches, copies and zeroings that `body` queues on the stream that it
+    /// is given, and runs none of them. A device with no graphs gives `None`, and never calls `body`.
+    fn capture(&self, _body: &mut dyn FnMut(&Handle) -> Result<()>) -> Result<Option<Handle>> {
+        Ok(None)
+    }
+
+    /// Queues all the work of a graph.
+    ///
+    /// # Safety
+    ///
+    /// As for each piece of that work, and no other thread is queueing the same graph.
+    unsafe fn replay(&self, _stream: &Handle, _graph: &Handle) -> Result<()> {
+        Err(Error::Driver(format!("{} has no graphs", self.info())))
     }
 }
 

@@ -11,7 +11,7 @@ mod source;
 mod variant;
 
 pub use explanation::Explanation;
-pub use geometry::{Extent, Geometry};
+pub use geometry::{Extent, Geometry, Groups};
 pub use source::Source;
 
 use std::sync::Arc;
@@ -21,7 +21,6 @@ use crate::backend::{DeviceInfo, Kernel};
 use crate::gpu::Plan;
 use crate::ir::Role;
 use crate::passes::specialise::Constants;
-use geometry::Groups;
 use variant::{Key, Specialised};
 
 /// The widest access that a GPU makes.

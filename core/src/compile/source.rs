@@ -36,6 +36,38 @@ impl Source {
         &self.relevant
     }
 
+    /// Whether the kernel can tell the shape of its workgroup.
+    pub fn observes_group(&self) -> bool {
+        self.observes_group
+    }
+
+    /// How many instructions it has.
+    pub fn size(&self) -> usize {
+        self.ir.body.size()
+    }
+
+    /// A hash of the IR, which is the same in every process.
+    pub fn fingerprint(&self) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(self.ir.to_string().as_bytes())
+    }
+
+    /// For each buffer, the one type that is written to it, if there is one.
+    pub fn written_types(&self) -> Vec<Option<Type>> {
+        let of_buffer = |(id, _): (MemoryId, _)| {
+            let mut types = Vec::new();
+            self.ir.body.walk(&mut |inst| {
+                if let Op::Store { memory, .. } | Op::Atomic { memory, .. } = inst.op
+                    && memory == id
+                {
+                    types.push(self.ir.ty(inst.accessed()[0]));
+                }
+            });
+            types.dedup();
+            types.first().copied().filter(|_| types.len() == 1)
+        };
+        self.ir.header.buffers().map(of_buffer).collect()
+    }
+
     /// Refuses the kernel if it needs something that the device lacks.
     pub(super) fn check_features(&self, info: &DeviceInfo) -> Result<()> {
         // `T::from_f64(0.5)` leaves an `f64` constant that nothing uses.

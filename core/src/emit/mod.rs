@@ -58,14 +58,7 @@ pub(crate) fn emit(kernel: &Kernel, threads: u32, dialect: Dialect) -> Source {
     printer.insts(&kernel.body, &[]);
     printer.await_copies();
 
-    let name: String = kernel
-        .header
-        .name
-        .chars()
-        .filter(|c| c.is_ascii_alphanumeric() || *c == '_')
-        .take(64)
-        .collect();
-    let entry = format!("kernel_{name}");
+    let entry = entry_point(&kernel.header.name);
     let text = format!(
         "{}{}\n{}struct gl_words {{ u64 at[{}]; }};\n\nGL_KERNEL({threads}) {entry}({}gl_words words) {{\n{}}}\n",
         dialect.prelude(),
@@ -84,6 +77,13 @@ pub(crate) fn emit(kernel: &Kernel, threads: u32, dialect: Dialect) -> Source {
         entry,
         dynamic_shared_bytes,
     }
+}
+
+/// The name under which drivers and their profilers know a kernel.
+pub(crate) fn entry_point(kernel: &str) -> String {
+    let is_plain = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
+    let name: String = kernel.chars().filter(is_plain).take(64).collect();
+    format!("kernel_{name}")
 }
 
 fn pointer_params(kernel: &Kernel) -> String {

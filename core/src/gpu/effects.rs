@@ -169,8 +169,8 @@ fn atomic_load(b: &mut Builder, ty: Type, memory: MemoryId, index: Value) -> Val
 impl Effects {
     fn report(&self, b: &mut Builder, record: &[Value]) {
         let Some(log) = self.fault_log else { return };
-        let slot = b.input(Input::Param(self.layout.fault_slot()));
-        let slot = b.cast(Type::U32, slot);
+        let word = b.input(Input::Param(self.layout.fault_slot()));
+        let slot = b.cast(Type::U32, word);
         // Looking first keeps a million faulting threads from queueing for one atomic.
         let claim = atomic_load(b, Type::U32, log, slot);
         let is_free = b.compare_imm(CompareOp::Eq, claim, 0);
@@ -181,7 +181,10 @@ impl Effects {
             b.when(is_ours, |b| {
                 let start = b.binary_imm(BinaryOp::Mul, slot, log::FAULT_RECORD_WORDS as u64);
                 let start = b.binary_imm(BinaryOp::Add, start, log::FAULT_RECORDS_START as u64);
-                store_words(b, log, start, record);
+                let site = b.binary_imm(BinaryOp::And, word, log::FAULT_SITE_MASK);
+                let mut record = Values::from_slice(record);
+                record[0] = b.binary(BinaryOp::Or, record[0], site);
+                store_words(b, log, start, &record);
             });
         });
     }

@@ -48,6 +48,10 @@ pub trait Monitor {
     fn barrier(&mut self) {}
     /// Shared memory is filled with zeros.
     fn allocate(&mut self, _memory: MemoryId) {}
+    /// This many items are about to run an instruction that has no regions.
+    fn execute(&mut self, _inst: &Inst, _items: usize) -> Result<()> {
+        Ok(())
+    }
     /// An item is about to make an access.
     fn access(&mut self, _access: Access) -> Result<()> {
         Ok(())
@@ -64,6 +68,20 @@ impl Monitor for () {}
 ///
 /// The frame's pointers are good for all the accesses that the kernel's checks let through.
 pub unsafe fn run(frame: &Frame<'_>, monitor: &mut impl Monitor) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe { run_groups(frame, monitor, None) }
+}
+
+/// As [`run`], or only the group at this row-major position.
+///
+/// # Safety
+///
+/// As for that function, and the launch has such a group.
+pub(crate) unsafe fn run_groups(
+    frame: &Frame<'_>,
+    monitor: &mut impl Monitor,
+    only: Option<u64>,
+) -> Result<()> {
     let dispatch = &frame.dispatch;
     let kernel = dispatch.kernel().ir();
     let (workgroup, range) = match dispatch.kernel().threads() {
@@ -106,7 +124,7 @@ pub unsafe fn run(frame: &Frame<'_>, monitor: &mut impl Monitor) -> Result<()> {
         targets: Vec::new(),
         faulted: false,
     };
-    for position in 0..counts.iter().product() {
+    for position in only.map_or(0..counts.iter().product(), |only| only..only + 1) {
         group.index = shape::unravel(position, &counts);
         group.run()?;
         if group.faulted {
@@ -268,6 +286,7 @@ impl<'a, M: Monitor> Group<'a, M> {
     }
 
     fn leaf(&mut self, inst: &Inst, items: &[usize]) -> Result<()> {
+        self.monitor.execute(inst, items.len())?;
         match &inst.op {
             Op::Eval(expr) => {
                 for &item in items {

@@ -1,9 +1,12 @@
 //! What may be passed to a kernel, and the list that a launch keeps it in.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::memory::Memory;
-use super::{Array, Window, WindowMut};
+use super::submission::Words;
+use super::{Array, Borrowed, BorrowedMut, Window, WindowMut};
 use crate::Error;
 use crate::lang::{DeviceType, View};
 
@@ -55,12 +58,15 @@ passes! { Arg of T, false:
     Window<'a, T, N> => |window| window,
     &Window<'a, T, N> => |window| *window,
     &'a WindowMut<'_, T, N> => |window| window.0,
+    &'a Borrowed<'_, T, N> => |array| array.view(),
+    &'a BorrowedMut<'_, T, N> => |array| array.view(),
 }
 
 passes! { ArgMut of T, true:
     &'a mut Array<T, N> => |array| Array::view(array),
     WindowMut<'a, T, N> => |window| window.0,
     &'a mut WindowMut<'_, T, N> => |window| window.0,
+    &'a mut BorrowedMut<'_, T, N> => |array| Array::view(array),
 }
 
 /// How a buffer is passed. A kernel's own parameters must agree with it.
@@ -75,7 +81,7 @@ pub(crate) struct BufferForm {
 }
 
 pub(crate) struct Buffer<'a> {
-    pub memory: &'a Memory,
+    pub memory: &'a Arc<Memory>,
     pub form: BufferForm,
     /// Where its first element is, in bytes.
     pub offset: usize,
@@ -83,11 +89,24 @@ pub(crate) struct Buffer<'a> {
     pub span: usize,
 }
 
+impl Buffer<'_> {
+    pub fn is_aligned(&self) -> bool {
+        self.memory.is_aligned_at(self.offset)
+    }
+
+    /// Whether its span has bytes that are not its own. The words are the launch's.
+    pub fn has_gaps(&self, words: &[u64]) -> bool {
+        let shape = &words[self.form.first_word as usize..][..self.form.view_rank.into()];
+        let bytes = shape.iter().product::<u64>() as usize * self.form.element_bytes;
+        !shape.is_empty() && self.span > bytes
+    }
+}
+
 /// A launch's arguments, in the order of the kernel's parameters. Most fit without an allocation.
 #[derive(Default)]
 pub struct Arguments<'a> {
     pub(crate) buffers: SmallVec<[Buffer<'a>; 8]>,
-    pub(crate) words: SmallVec<[u64; 64]>,
+    pub(crate) words: Words,
     /// The first argument that cannot be passed, which the launch reports.
     pub(crate) error: Option<Box<Error>>,
 }

@@ -2,10 +2,12 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use super::memory::Memory;
 use super::window::{Layout, Ranges, Window, WindowMut};
-use crate::backend::{Device, Transfer};
+use super::{copy, tape};
+use crate::backend::Device;
 use crate::lang::DeviceType;
 use crate::shape::{self, Shape};
 use crate::{AnyDevice, Error, Result};
@@ -15,7 +17,7 @@ use crate::{AnyDevice, Error, Result};
 /// Work on an array runs in the order that it was queued, whatever the queue or the thread, and
 /// keeps the memory alive until it has run.
 pub struct Array<T, const N: usize = 1> {
-    pub(crate) memory: Memory,
+    pub(crate) memory: Arc<Memory>,
     shape: [usize; N],
     element: PhantomData<T>,
 }
@@ -36,16 +38,13 @@ impl<T: DeviceType, const N: usize> Array<T, N> {
     ) -> Result<Self> {
         let shape = shape.extents();
         check_len(&shape, data.len())?;
-        let mut array = Self::unwritten(&device.to_any(), shape)?;
-        array.write(data)?;
-        Ok(array)
+        Self::unwritten(&device.to_any(), shape)?.initialise(|array| array.write(data))
     }
 
     /// An array of zeros.
     pub fn zeros(device: &(impl Device + ?Sized), shape: impl Shape<N>) -> Result<Self> {
-        let mut array = Self::unwritten(&device.to_any(), shape.extents())?;
-        array.fill(T::zeroed())?;
-        Ok(array)
+        let array = Self::unwritten(&device.to_any(), shape.extents())?;
+        array.initialise(|array| array.fill(T::zeroed()))
     }
 
     /// An array that holds whatever its memory last held, for one that is written before it is read.
@@ -57,11 +56,24 @@ impl<T: DeviceType, const N: usize> Array<T, N> {
     fn unwritten(device: &AnyDevice, shape: [usize; N]) -> Result<Self> {
         check_size::<T>(device, &shape)?;
         let memory = Memory::new(device.0, shape.iter().product::<usize>() * size_of::<T>())?;
-        Ok(Self {
+        Ok(Self::around(memory, shape))
+    }
+
+    /// The memory must be large enough for the shape.
+    pub(super) fn around(memory: Arc<Memory>, shape: [usize; N]) -> Self {
+        Self {
             memory,
             shape,
             element: PhantomData,
-        })
+        }
+    }
+
+    /// A recorded write may never run, and the array must have contents even so.
+    pub(super) fn initialise(mut self, write: impl Fn(&mut Self) -> Result<()>) -> Result<Self> {
+        if tape::is_capturing() {
+            tape::suspended(|| write(&mut self))?;
+        }
+        write(&mut self).map(|()| self)
     }
 
     /// The extent of each axis.
@@ -82,10 +94,6 @@ impl<T: DeviceType, const N: usize> Array<T, N> {
     /// The device that it is on.
     pub fn device(&self) -> AnyDevice {
         AnyDevice(self.memory.context)
-    }
-
-    fn bytes(&self) -> usize {
-        self.len() * size_of::<T>()
     }
 
     /// Waits for the work that writes the array, and copies it to the host in row-major order.
@@ -117,26 +125,10 @@ impl<T: DeviceType, const N: usize> Array<T, N> {
 
     /// Replaces the contents with those of an array of the same shape, on any device.
     pub fn copy_from(&mut self, other: &Self) -> Result<()> {
-        if self.shape != other.shape {
-            let (from, to) = (other.shape, self.shape);
-            return Err(Error::InvalidArgument(format!(
-                "cannot copy shape {from:?} to shape {to:?}"
-            )));
+        if self.shape == other.shape {
+            self.memory.clear_marks();
         }
-        if self.device() != other.device() {
-            return self.write(&other.to_vec()?);
-        }
-        self.memory.clear_marks();
-        if self.bytes() == 0 {
-            return Ok(());
-        }
-        let copy = Transfer::Copy {
-            to: self.memory.at(0),
-            from: other.memory.at(0),
-            bytes: self.bytes(),
-        };
-        // SAFETY: both arrays have that size, and `&mut self` is not `other`.
-        unsafe { self.memory.write(Some(&other.memory), copy) }
+        copy::copy(self.view_mut(), other.view(), None)
     }
 
     /// The same elements in another shape of the same length.
@@ -144,11 +136,7 @@ impl<T: DeviceType, const N: usize> Array<T, N> {
         let shape = shape.extents();
         check_len(&shape, self.len())?;
         check_size::<T>(&self.device(), &shape)?;
-        Ok(Array {
-            memory: self.memory,
-            shape,
-            element: PhantomData,
-        })
+        Ok(Array::around(self.memory, shape))
     }
 
     /// The whole array, as a read-only window.

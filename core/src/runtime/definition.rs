@@ -8,12 +8,14 @@ use smallvec::SmallVec;
 
 use super::arguments::{Arguments, BufferForm};
 use super::device::Context;
+use super::faults::Site;
 use super::lock;
+use super::submission::Words;
 use crate::backend::{Handle, Kernel};
 use crate::compile::{self, Geometry, Request, Source, Variants};
 use crate::ir::{self, Header, Role, Space};
 use crate::tile::Subgroups;
-use crate::{Error, Result, shape};
+use crate::{Error, Result, probe, shape};
 
 /// How many different launches of one kernel are remembered. Another is analysed again, which takes
 /// microseconds, but seldom compiled again.
@@ -106,6 +108,7 @@ impl Definition {
             Ok(Lowered {
                 source,
                 header,
+                outline: OnceLock::new(),
                 remembered: RwLock::default(),
                 devices: Mutex::default(),
             })
@@ -131,9 +134,18 @@ impl Definition {
 pub(crate) struct Lowered {
     pub source: Source,
     pub header: Arc<Header>,
+    outline: OnceLock<Arc<Outline>>,
     /// The latest first.
     remembered: RwLock<VecDeque<Arc<Prepared>>>,
     devices: Mutex<Vec<(&'static Context, Variants<Program>)>>,
+}
+
+/// What the tuner needs to know of a kernel.
+pub(crate) struct Outline {
+    /// A hash of its IR.
+    pub fingerprint: u64,
+    /// For each buffer, the one type that is written to it, if there is one.
+    pub written: Vec<Option<ir::Type>>,
 }
 
 /// A variant of a kernel, compiled for a device.
@@ -156,6 +168,28 @@ pub(crate) struct Prepared {
     pub geometry: Geometry,
     /// None if the range is empty.
     pub program: Option<Arc<Program>>,
+    /// Only its own, in the form that the ledger keeps.
+    pub sites: Arc<[Site]>,
+    /// The profiler's number for it.
+    pub probe_number: u64,
+}
+
+impl Prepared {
+    pub fn site(&self) -> &Site {
+        &self.sites[0]
+    }
+
+    pub fn kernel(&self) -> Option<&Kernel> {
+        self.program.as_ref().map(|program| &program.kernel)
+    }
+
+    pub fn may_fault(&self) -> bool {
+        self.kernel().and_then(Kernel::fault_log).is_some()
+    }
+
+    pub fn prints(&self) -> bool {
+        self.kernel().and_then(Kernel::print_log).is_some()
+    }
 }
 
 /// All of a launch that can bear on which variant it runs.
@@ -165,12 +199,23 @@ struct Signature {
     extent: compile::Extent,
     buffers: SmallVec<[(BufferForm, bool); 8]>,
     /// With 0 for each that cannot.
-    words: SmallVec<[u64; 64]>,
+    words: Words,
 }
 
 impl Lowered {
+    pub fn outline(&self) -> &Arc<Outline> {
+        self.outline.get_or_init(|| {
+            Arc::new(Outline {
+                fingerprint: self.source.fingerprint(),
+                written: self.source.written_types(),
+            })
+        })
+    }
+
+    /// `definition` is the one that this is a form of.
     pub fn prepare(
         &self,
+        definition: &Definition,
         context: &'static Context,
         extent: compile::Extent,
         arguments: &Arguments<'_>,
@@ -181,7 +226,7 @@ impl Lowered {
             buffers: arguments
                 .buffers
                 .iter()
-                .map(|buffer| (buffer.form, compile::is_aligned(buffer.offset)))
+                .map(|buffer| (buffer.form, buffer.is_aligned()))
                 .collect(),
             words: SmallVec::from_slice(&arguments.words),
         };
@@ -200,10 +245,26 @@ impl Lowered {
         }
         drop(remembered);
 
-        let (geometry, program) =
-            self.compile(context, &self.request(&signature.extent, arguments)?)?;
+        let request = self.request(&signature.extent, arguments)?;
+        let (geometry, program) = self.compile(context, &request)?;
+        let probe_number = match probe::is_on() && program.is_some() {
+            true => probe::introduce(
+                context,
+                &self.header.name,
+                definition,
+                &request,
+                &geometry,
+                arguments,
+            ),
+            false => 0,
+        };
         let prepared = Arc::new(Prepared {
             signature,
+            sites: Arc::new([Site {
+                header: self.header.clone(),
+                range: geometry.range.clone(),
+            }]),
+            probe_number,
             geometry,
             program,
         });
@@ -234,10 +295,7 @@ impl Lowered {
                 .iter()
                 .map(|buffer| buffer.span as u64)
                 .collect(),
-            aligned: arguments
-                .buffers
-                .iter()
-                .all(|buffer| compile::is_aligned(buffer.offset)),
+            aligned: arguments.buffers.iter().all(|buffer| buffer.is_aligned()),
         })
     }
 

@@ -2,13 +2,14 @@
 
 use std::any::TypeId;
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{OnceLock, RwLock};
 
 use super::faults::Ledger;
 use super::pool::Pool;
 use super::queue::Streams;
 use crate::Result;
 use crate::backend::{Device, DeviceInfo};
+use crate::tuning::Tunings;
 
 /// A back end's device with all that the runtime keeps for it. It lives as long as the process.
 pub(crate) struct Context {
@@ -16,6 +17,9 @@ pub(crate) struct Context {
     pub streams: Streams,
     pub pool: Pool,
     pub ledger: Ledger,
+    /// A replay holds this alone. Other calls share it, if a recording has their memory.
+    pub replays: RwLock<()>,
+    pub tunings: Tunings,
     backend_type: TypeId,
     /// The contexts form a list that only grows, so finding one takes no lock.
     next: OnceLock<Box<Context>>,
@@ -48,6 +52,8 @@ impl AnyDevice {
                     streams: Streams::default(),
                     pool: Pool::default(),
                     ledger: Ledger::default(),
+                    replays: RwLock::default(),
+                    tunings: Tunings::default(),
                     backend_type: TypeId::of::<D>(),
                     next: OnceLock::new(),
                 })

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::device::Context;
 use super::lock;
 use super::queue::{Stream, Ticket};
-use crate::backend::log::{FAULT_LOG_BYTES, FAULT_RECORD_WORDS, FAULT_RECORDS_START, FAULT_SLOTS};
+use crate::backend::log::{FAULT_LOG_BYTES, FAULT_RECORD_WORDS, FAULT_SLOTS, fault_bytes};
 use crate::backend::{Binding, Handle, Transfer};
 use crate::ir::{Handle as _, Header, MessageId};
 use crate::{Error, Fault, Priority, Result, shape};
@@ -21,7 +21,7 @@ use crate::{Error, Fault, Priority, Result, shape};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct SuspectId {
     batch: u64,
-    pub slot: usize,
+    slot: usize,
 }
 
 /// A set of suspects.
@@ -76,11 +76,53 @@ impl Marks {
 }
 
 /// What it takes to word a launch's fault.
-pub(crate) struct Suspect {
+#[derive(Clone)]
+pub(crate) struct Site {
     pub header: Arc<Header>,
     pub range: shape::Index,
-    pub thread: ThreadId,
-    pub ticket: Ticket,
+}
+
+/// A launch, or a replay of several.
+struct Suspect {
+    sites: Arc<[Site]>,
+    thread: ThreadId,
+    ticket: Ticket,
+}
+
+/// A slot that is set aside for a suspect.
+pub(crate) struct Reserved {
+    id: SuspectId,
+    log: Arc<Handle>,
+}
+
+impl Reserved {
+    pub fn slot(&self) -> Slot<'_> {
+        Slot::new(&self.log, self.id.slot)
+    }
+}
+
+/// Where one launch reports.
+#[derive(Clone, Copy)]
+pub(crate) struct Slot<'a> {
+    pub log: &'a Handle,
+    pub number: usize,
+    /// Which of the suspect's sites the launch is.
+    pub site: u32,
+}
+
+impl<'a> Slot<'a> {
+    pub fn new(log: &'a Handle, number: usize) -> Self {
+        Self {
+            log,
+            number,
+            site: 0,
+        }
+    }
+
+    /// What the kernel is told.
+    pub fn word(self) -> u64 {
+        u64::from(self.site) << 32 | self.number as u64
+    }
 }
 
 /// One fault log, and the launches that have its slots.
@@ -118,7 +160,7 @@ struct State {
 
 impl Ledger {
     /// Gives a launch a slot. It must then be passed to [`Self::commit`].
-    pub fn reserve(&self, context: &Context) -> Result<(SuspectId, Arc<Handle>)> {
+    pub fn reserve(&self, context: &Context) -> Result<Reserved> {
         let mut state = lock(&self.0);
         if state
             .batches
@@ -131,24 +173,26 @@ impl Ledger {
         let batch = &mut state.batches[last];
         batch.slots.push(None);
         batch.unread += 1;
-        Ok((
-            SuspectId {
+        Ok(Reserved {
+            id: SuspectId {
                 batch: batch.number,
                 slot: batch.slots.len() - 1,
             },
-            batch.log.clone(),
-        ))
+            log: batch.log.clone(),
+        })
     }
 
-    /// Says that the launch with this slot is queued.
-    pub fn commit(&self, id: SuspectId, suspect: Suspect) {
-        if let Some(batch) = lock(&self.0)
-            .batches
-            .iter_mut()
-            .find(|batch| batch.number == id.batch)
-        {
-            batch.slots[id.slot] = Some(suspect);
+    /// Says that this thread has queued the work with this slot.
+    pub fn commit(&self, reserved: Reserved, sites: &Arc<[Site]>, ticket: Ticket) -> SuspectId {
+        let (id, mut state) = (reserved.id, lock(&self.0));
+        if let Some(batch) = state.batches.iter_mut().find(|it| it.number == id.batch) {
+            batch.slots[id.slot] = Some(Suspect {
+                sites: sites.clone(),
+                thread: std::thread::current().id(),
+                ticket,
+            });
         }
+        id
     }
 
     /// Keeps marks from growing with the number of launches, by dropping cleared suspects.
@@ -308,8 +352,8 @@ impl State {
                     *unread -= 1;
                     if let Some(suspect) = slots[slot].take().filter(|_| claim != 0) {
                         let mut record = [0u64; FAULT_RECORD_WORDS];
-                        let start = FAULT_RECORDS_START + slot * FAULT_RECORD_WORDS;
-                        download(8 * start, bytemuck::cast_slice_mut(&mut record))?;
+                        let [_, bytes] = fault_bytes(slot);
+                        download(bytes.start, bytemuck::cast_slice_mut(&mut record))?;
                         let fault = suspect.fault(record)?;
                         self.found.push(Found {
                             id: id(slot),
@@ -325,18 +369,19 @@ impl State {
 }
 
 impl Suspect {
-    fn fault(&self, [message, item, values @ ..]: [u64; FAULT_RECORD_WORDS]) -> Result<Fault> {
-        let kernel = self.header.name.clone();
-        let Some(message) = self.header.messages.get(MessageId::new(message as usize)) else {
-            return Err(Error::Driver(format!(
-                "kernel `{kernel}` left a damaged record of its fault"
-            )));
-        };
+    fn fault(&self, [source, item, values @ ..]: [u64; FAULT_RECORD_WORDS]) -> Result<Fault> {
+        let damaged = || Error::Driver("a kernel left a damaged record of its fault".to_owned());
+        let Site { header, range } = self
+            .sites
+            .get((source >> 32) as usize)
+            .ok_or_else(damaged)?;
+        let message = MessageId::new(source as u32 as usize);
+        let message = header.messages.get(message).ok_or_else(damaged)?;
         Ok(Fault {
-            kernel,
+            kernel: header.name.clone(),
             file: message.loc.file,
             line: message.loc.line,
-            item: shape::unravel(item, &self.range)
+            item: shape::unravel(item, range)
                 .iter()
                 .map(|&index| index as usize)
                 .collect(),

@@ -1,22 +1,20 @@
 //! A call of a kernel, from its arguments to the device's stream.
 
 use std::fmt;
-use std::sync::Arc;
 
-use smallvec::SmallVec;
-
-use super::definition::{Definition, Program};
+use super::arguments::Buffer;
+use super::definition::{Definition, Lowered};
 use super::device::Context;
-use super::faults::{Marks, Suspect};
-use super::print::PrintLog;
-use super::queue::Stream;
-use super::{Arguments, Queue};
-use crate::backend::{Binding, Device, DeviceInfo, Dispatch, Kernel};
-use crate::compile::{Extent, Geometry};
+use super::faults::Marks;
+use super::memory::Memory;
+use super::submission::Submission;
+use super::{Arguments, Queue, tape};
+use crate::backend::{Device, DeviceInfo, Kernel};
+use crate::compile::Extent;
 use crate::gpu::Plan;
-use crate::ir::Header;
 use crate::shape::{self, Shape};
 use crate::tile::Subgroups;
+use crate::tuning::{self, Tuning};
 use crate::{AnyDevice, Error, Result};
 
 /// Where a launch can be told to run: a [`Queue`], or a device for its own queue.
@@ -105,6 +103,27 @@ impl<'a> Launch<'a> {
         self.run(&counts.extents(), true)
     }
 
+    /// As [`launch`](Self::launch), in the form that is fastest on this device.
+    ///
+    /// The first call for a kernel and a class of sizes tries several widening factors, and several
+    /// workgroup shapes if the kernel cannot observe them. [`tune`](crate::tune) says how, and also
+    /// tunes constants and the workgroups that a kernel does observe.
+    ///
+    /// # Errors
+    ///
+    /// As for [`launch`](Self::launch).
+    pub fn launch_tuned<const N: usize>(mut self, range: impl Shape<N>) -> Result<Tuning> {
+        let extent = self.extent(&range.extents(), false)?;
+        let lowered = self.lowered(N)?;
+        let context = self.context(&lowered.header.name)?;
+        let request = lowered.request(&extent, &self.arguments)?;
+        tuning::tune_plan(context, lowered, &request, &mut |plan| {
+            let plan = plan.cloned().map(Box::new);
+            let extent = extent.clone();
+            self.submit(lowered, Extent { plan, ..extent })
+        })
+    }
+
     /// The variant that a device like this would be handed.
     #[doc(hidden)]
     pub fn build_for(mut self, range: &[usize], info: &DeviceInfo) -> Result<Kernel> {
@@ -157,28 +176,58 @@ impl<'a> Launch<'a> {
         }
     }
 
-    fn run(&mut self, size: &[usize], counts_groups: bool) -> Result<()> {
+    pub(super) fn run(&mut self, size: &[usize], counts_groups: bool) -> Result<()> {
         let extent = self.extent(size, counts_groups)?;
+        self.submit(self.lowered(size.len())?, extent)
+    }
+
+    fn lowered(&self, rank: usize) -> Result<&'a Lowered> {
         let subgroups = self.contexts().next().map(|it| Subgroups::of(it.info()));
-        let lowered = self
-            .definition
-            .lowered(size.len(), subgroups.unwrap_or_default())?;
+        self.definition.lowered(rank, subgroups.unwrap_or_default())
+    }
+
+    fn submit(&mut self, lowered: &Lowered, extent: Extent) -> Result<()> {
         let context = self.context(&lowered.header.name)?;
-        let prepared = lowered.prepare(context, extent, &self.arguments)?;
-        let Some(program) = &prepared.program else {
+        let prepared = lowered.prepare(self.definition, context, extent, &self.arguments)?;
+        if prepared.program.is_none() {
             return Ok(());
-        };
+        }
+        if tape::is_capturing() {
+            return tape::add_launch(context, lowered, prepared, &self.arguments);
+        }
         let stream = self
             .queue
             .as_ref()
             .map_or_else(|| context.streams.main(context), |queue| Ok(queue.stream()))?;
-        Submission {
-            context,
-            stream,
-            program,
-            geometry: &prepared.geometry,
+
+        let Arguments { buffers, words, .. } = &mut self.arguments;
+        let _claim = Memory::claim(buffers.iter().map(|buffer| buffer.memory));
+        let mut marks = Marks::default();
+        for Buffer { memory, form, .. } in buffers.iter() {
+            memory.acquire(stream, form.writable, &mut marks)?;
         }
-        .submit(&mut self.arguments, &lowered.header)
+        let reserve = || context.ledger.reserve(context);
+        let reserved = prepared.may_fault().then(reserve).transpose()?;
+        let submission = Submission {
+            context,
+            stream: &stream.handle,
+            prepared: &prepared,
+            slot: reserved.as_ref().map(|reserved| reserved.slot()),
+        };
+        let bindings = buffers.iter().map(|buffer| buffer.memory.at(buffer.offset));
+        // SAFETY: it was prepared for these arguments, which are borrowed as it uses them and were
+        // just acquired. Memory that is dropped meanwhile waits for its users.
+        let outcome = unsafe { submission.queue(bindings, words) };
+
+        // Even a launch that failed may have queued some of its parts.
+        let ticket = stream.ticket();
+        if let Some(reserved) = reserved {
+            marks.insert(context.ledger.commit(reserved, &prepared.sites, ticket));
+        }
+        for Buffer { memory, form, .. } in buffers.iter() {
+            memory.release(ticket, form.writable, &marks);
+        }
+        outcome
     }
 }
 
@@ -187,112 +236,5 @@ impl fmt::Debug for Launch<'_> {
         f.debug_struct("Launch")
             .field("workgroup", &self.workgroup)
             .finish_non_exhaustive()
-    }
-}
-
-/// A launch that has passed every test.
-struct Submission<'a> {
-    context: &'static Context,
-    stream: &'static Stream,
-    program: &'a Program,
-    geometry: &'a Geometry,
-}
-
-impl Submission<'_> {
-    fn submit(
-        &self,
-        Arguments { buffers, words, .. }: &mut Arguments<'_>,
-        header: &Arc<Header>,
-    ) -> Result<()> {
-        let Self {
-            context,
-            stream,
-            program,
-            geometry,
-        } = *self;
-        let mut marks = Marks::default();
-        for buffer in buffers.iter() {
-            buffer
-                .memory
-                .acquire(stream, buffer.form.writable, &mut marks)?;
-        }
-        let print_log = program
-            .kernel
-            .print_log()
-            .map(|_| PrintLog::new(context))
-            .transpose()?;
-        print_log
-            .as_ref()
-            .map_or(Ok(()), |log| log.0.acquire(stream, true, &mut marks))?;
-        let fault_log = program
-            .kernel
-            .fault_log()
-            .map(|_| context.ledger.reserve(context))
-            .transpose()?;
-
-        let mut bindings = SmallVec::<[Binding<'_>; 10]>::new();
-        bindings.extend(buffers.iter().map(|buffer| buffer.memory.at(buffer.offset)));
-        bindings.extend(fault_log.as_ref().map(|(_, log)| Binding {
-            buffer: log,
-            offset: 0,
-        }));
-        bindings.extend(print_log.as_ref().map(|log| log.0.at(0)));
-        words.extend_from_slice(geometry.words());
-        words.push(fault_log.as_ref().map_or(0, |(id, _)| id.slot as u64));
-        let outcome = self.dispatch(&bindings, words);
-        drop(bindings);
-
-        // Even a launch that failed may have queued some of its parts.
-        let ticket = stream.ticket();
-        if let Some((id, _)) = fault_log {
-            let (header, range, thread) = (
-                header.clone(),
-                geometry.range.clone(),
-                std::thread::current().id(),
-            );
-            context.ledger.commit(
-                id,
-                Suspect {
-                    header,
-                    range,
-                    thread,
-                    ticket,
-                },
-            );
-            marks.insert(id);
-        }
-        for buffer in buffers.iter() {
-            if buffer.form.writable {
-                buffer.memory.note_write(ticket, &marks);
-            } else {
-                buffer.memory.note_read(ticket);
-            }
-        }
-        let Some(log) = print_log else { return outcome };
-        log.0.note_write(ticket, &Marks::default());
-        outcome.and(log.show(header))
-    }
-
-    /// Queues the launch, in as many parts as the device's grid demands.
-    fn dispatch(&self, buffers: &[Binding<'_>], words: &mut [u64]) -> Result<()> {
-        let Program { kernel, handle, .. } = self.program;
-        for (origin, grid) in self.geometry.parts() {
-            words[kernel.layout().grid_origin()..][..3].copy_from_slice(&origin);
-            let dispatch = Dispatch {
-                kernel,
-                buffers,
-                words,
-                grid,
-            };
-            // SAFETY: the program was compiled from this kernel for this signature, the buffers are
-            // borrowed as it uses them, and the stream follows all the work that conflicts with it.
-            // Memory that is dropped meanwhile is not freed or rewritten before its users finish.
-            unsafe {
-                self.context
-                    .backend
-                    .launch(&self.stream.handle, handle, &dispatch)
-            }?;
-        }
-        Ok(())
     }
 }

@@ -3,26 +3,40 @@
 //! The borrow checker keeps conflicting calls on one array apart on the host. What remains is to
 //! keep their queued work in that order: before a stream touches a buffer it follows the buffer's
 //! writers, and its readers too if it is going to write.
+//!
+//! A recording holds memory with no borrow, as a second owner of its `Arc`. Calls on such memory
+//! take a [claim](Memory::claim), which keeps them apart from replays.
 
 use std::mem::ManuallyDrop;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, RwLockReadGuard};
 
 use smallvec::SmallVec;
 
 use super::device::Context;
 use super::faults::Marks;
-use super::lock;
 use super::pool::{Block, Users};
 use super::queue::{Stream, Ticket};
+use super::{lock, tape};
 use crate::Result;
 use crate::backend::{Binding, Handle, Transfer};
 
-/// Device memory, which goes back to the pool when it is dropped.
+/// Device memory.
 pub struct Memory {
     pub(crate) context: &'static Context,
+    pub(crate) origin: Origin,
     buffer: ManuallyDrop<Handle>,
-    capacity: usize,
     state: Mutex<State>,
+}
+
+/// Where a buffer came from, which decides where it goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// The pool, in a block of this size.
+    Pool(usize),
+    /// Anywhere else. It starts this far past an address that suits the widest access.
+    Owned { skew: usize },
+    /// A slice of the user's, which must not be touched once their borrow has ended.
+    Borrowed,
 }
 
 #[derive(Default)]
@@ -31,17 +45,32 @@ struct State {
     marks: Marks,
 }
 
+/// What a write takes its bytes from.
+#[derive(Clone, Copy)]
+pub(crate) enum Contents<'a> {
+    Host(&'a [u8]),
+    /// Memory of the same device, from this offset on.
+    Device(&'a Arc<Memory>, usize),
+    Zeros,
+}
+
 impl Drop for Memory {
     fn drop(&mut self) {
         // SAFETY: `self` is not used again.
         let buffer = unsafe { ManuallyDrop::take(&mut self.buffer) };
         let state = self.state.get_mut().unwrap_or_else(PoisonError::into_inner);
-        let block = Block {
+        let mut block = Block {
             buffer,
             users: std::mem::take(&mut state.users),
-            bytes: self.capacity,
+            bytes: 0,
         };
-        self.context.pool.give_back(self.context, block);
+        match self.origin {
+            Origin::Pool(bytes) => {
+                block.bytes = bytes;
+                self.context.pool.give_back(self.context, block);
+            }
+            Origin::Owned { .. } | Origin::Borrowed => block.free(self.context),
+        }
     }
 }
 
@@ -56,22 +85,20 @@ fn note(users: &mut SmallVec<[Ticket; 2]>, ticket: Ticket) {
 }
 
 impl Memory {
-    /// Memory whose contents are unspecified.
-    pub(crate) fn new(context: &'static Context, bytes: usize) -> Result<Self> {
-        let Block {
-            buffer,
-            users,
-            bytes: capacity,
-        } = context.pool.take(context, bytes)?;
-        let state = Mutex::new(State {
-            users,
-            marks: Marks::default(),
-        });
-        Ok(Self {
+    /// Memory from the pool, whose contents are unspecified.
+    pub(crate) fn new(context: &'static Context, bytes: usize) -> Result<Arc<Self>> {
+        let block = context.pool.take(context, bytes)?;
+        let memory = Self::around(context, block.buffer, Origin::Pool(block.bytes));
+        lock(&memory.state).users = block.users;
+        Ok(memory)
+    }
+
+    pub(crate) fn around(context: &'static Context, buffer: Handle, origin: Origin) -> Arc<Self> {
+        Arc::new(Self {
             context,
+            origin,
             buffer: ManuallyDrop::new(buffer),
-            capacity,
-            state,
+            state: Mutex::default(),
         })
     }
 
@@ -80,6 +107,28 @@ impl Memory {
             buffer: &self.buffer,
             offset,
         }
+    }
+
+    /// Whether an access at this offset may be of the widest kind.
+    pub(crate) fn is_aligned_at(&self, offset: usize) -> bool {
+        match self.origin {
+            Origin::Pool(_) => crate::compile::is_aligned(offset),
+            Origin::Owned { skew } => crate::compile::is_aligned(offset + skew),
+            Origin::Borrowed => false,
+        }
+    }
+
+    pub(crate) fn is_recorded(self: &Arc<Self>) -> bool {
+        Arc::strong_count(self) > 1
+    }
+
+    /// Holds replays off, if one could touch any of these, which are of one device.
+    pub(crate) fn claim<'a>(
+        memories: impl IntoIterator<Item = &'a Arc<Self>>,
+    ) -> Option<RwLockReadGuard<'static, ()>> {
+        let recorded = memories.into_iter().find(|memory| memory.is_recorded())?;
+        let claim = recorded.context.replays.read();
+        Some(claim.unwrap_or_else(PoisonError::into_inner))
     }
 
     /// Orders the stream's next work after all that conflicts with it, and adds this memory's marks
@@ -98,28 +147,30 @@ impl Memory {
         Ok(())
     }
 
-    pub(crate) fn note_read(&self, ticket: Ticket) {
-        note(&mut lock(&self.state).users.readers, ticket);
-    }
-
-    /// Notes a write of something computed from what has these marks.
-    pub(crate) fn note_write(&self, ticket: Ticket, marks: &Marks) {
+    /// Notes the work that was queued after [`acquire`](Self::acquire), with the marks it gathered.
+    pub(crate) fn release(&self, ticket: Ticket, wrote: bool, marks: &Marks) {
         let mut state = lock(&self.state);
+        if !wrote {
+            return note(&mut state.users.readers, ticket);
+        }
         note(&mut state.users.writers, ticket);
         state.marks.merge(marks);
         self.context.ledger.prune(&mut state.marks);
     }
 
+    pub(crate) fn forget_users(&self) {
+        lock(&self.state).users = Users::default();
+    }
+
     /// Forgets the faults behind the contents, all of which are about to be replaced.
-    pub(crate) fn clear_marks(&mut self) {
-        self.state
-            .get_mut()
-            .unwrap_or_else(PoisonError::into_inner)
-            .marks = Marks::default();
+    pub(crate) fn clear_marks(&self) {
+        if !tape::is_capturing() {
+            lock(&self.state).marks = Marks::default();
+        }
     }
 
     /// The stream of the latest unfinished write, where a transfer waits for the least.
-    fn stream(&self) -> Result<&'static Stream> {
+    pub(crate) fn stream(&self) -> Result<&'static Stream> {
         let writer = lock(&self.state)
             .users
             .writers
@@ -132,26 +183,43 @@ impl Memory {
         )
     }
 
-    /// Runs a transfer that writes this memory, and reads `source` if there is one.
+    /// Writes some bytes, on the given stream or else the one that suits.
     ///
     /// # Safety
     ///
-    /// The transfer touches only those two, within their bounds, and the caller has exclusive use
-    /// of the bytes that it writes.
+    /// Both ends are within bounds, and the caller has exclusive use of the bytes that are written.
     pub(crate) unsafe fn write(
-        &self,
-        source: Option<&Memory>,
-        transfer: Transfer<'_>,
+        self: &Arc<Self>,
+        offset: usize,
+        bytes: usize,
+        contents: Contents<'_>,
+        stream: Option<&'static Stream>,
     ) -> Result<()> {
-        let stream = self.stream()?;
+        if bytes == 0 {
+            return Ok(());
+        }
+        if tape::is_capturing() {
+            return tape::add_write(self, offset, bytes, contents);
+        }
+        let (to, mut source) = (self.at(offset), None);
+        let transfer = match contents {
+            Contents::Host(from) => Transfer::Upload { to, from },
+            Contents::Zeros => Transfer::Zero { to, bytes },
+            Contents::Device(memory, offset) => {
+                let from = source.insert(memory).at(offset);
+                Transfer::Copy { to, from, bytes }
+            }
+        };
+        let _claim = Self::claim(source.into_iter().chain([self]));
+        let stream = stream.map_or_else(|| self.stream(), Ok)?;
         let mut marks = Marks::default();
         self.acquire(stream, true, &mut marks)?;
         source.map_or(Ok(()), |source| source.acquire(stream, false, &mut marks))?;
         // SAFETY: the caller's promise, and the ordering above.
         unsafe { self.context.backend.transfer(&stream.handle, transfer) }?;
         let ticket = stream.ticket();
-        self.note_write(ticket, &marks);
-        source.inspect(|source| source.note_read(ticket));
+        self.release(ticket, true, &marks);
+        source.inspect(|source| source.release(ticket, false, &marks));
         Ok(())
     }
 
@@ -160,9 +228,21 @@ impl Memory {
     /// # Safety
     ///
     /// The bytes are within bounds, and no other thread is writing them.
-    pub(crate) unsafe fn read(&self, offset: usize, to: &mut [u8]) -> Result<()> {
-        let stream = self.stream()?;
-        let mut marks = Marks::default();
+    pub(crate) unsafe fn read(self: &Arc<Self>, offset: usize, to: &mut [u8]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let marks = unsafe { self.peek(offset, to) }?;
+        self.report(&marks)
+    }
+
+    /// As [`read`](Self::read), but any fault stays where it is.
+    ///
+    /// # Safety
+    ///
+    /// As for that method.
+    pub(crate) unsafe fn peek(self: &Arc<Self>, offset: usize, to: &mut [u8]) -> Result<Marks> {
+        tape::refuse("read an array")?;
+        let _claim = Self::claim([self]);
+        let (stream, mut marks) = (self.stream()?, Marks::default());
         self.acquire(stream, false, &mut marks)?;
         if !to.is_empty() {
             let transfer = Transfer::Download {
@@ -173,7 +253,20 @@ impl Memory {
             unsafe { self.context.backend.transfer(&stream.handle, transfer) }?;
         }
         stream.finish(self.context)?;
-        lock(&self.state).marks.remove(&marks);
-        self.context.ledger.report_marked(self.context, &marks)
+        Ok(marks)
+    }
+
+    /// Waits until the host may read it, or write it too, and returns the fault that marks it.
+    pub(crate) fn settle(&self, writes: bool) -> Result<()> {
+        tape::refuse("wait for an array")?;
+        let (stream, mut marks) = (self.stream()?, Marks::default());
+        self.acquire(stream, writes, &mut marks)?;
+        stream.finish(self.context)?;
+        self.report(&marks)
+    }
+
+    fn report(&self, marks: &Marks) -> Result<()> {
+        lock(&self.state).marks.remove(marks);
+        self.context.ledger.report_marked(self.context, marks)
     }
 }

@@ -1,26 +1,37 @@
 //! The host side: devices, arrays, queues and launches. It is written once, above the
 //! [`Device`](crate::Device) trait.
 
-mod arguments;
+pub(crate) mod arguments;
 mod array;
-mod definition;
-mod device;
+mod copy;
+pub(crate) mod definition;
+pub(crate) mod device;
 mod faults;
+mod foreign;
+mod future;
 mod launch;
-mod memory;
+mod mapped;
+pub(crate) mod memory;
 mod pool;
 mod print;
 mod queue;
-mod strided;
+mod recording;
+pub(crate) mod strided;
+pub(crate) mod submission;
+pub(crate) mod tape;
 mod window;
 
 pub use arguments::{Arg, ArgMut, Arguments};
 pub use array::Array;
 pub use definition::{Definition, KernelSlot};
 pub use device::AnyDevice;
+pub use foreign::{Borrowed, BorrowedMut};
+pub use future::EventFuture;
 pub use launch::{Launch, Place};
+pub use pool::MemoryUse;
 pub use print::capture_prints;
 pub use queue::{Event, Priority, Queue};
+pub use recording::Recording;
 pub use window::{Ranges, Window, WindowMut};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

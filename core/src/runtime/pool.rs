@@ -31,6 +31,30 @@ pub(crate) struct Block {
     pub bytes: usize,
 }
 
+impl Block {
+    /// Waits for its users, and drops it.
+    pub fn free(self, context: &Context) {
+        let Users { writers, readers } = &self.users;
+        let mut users = writers.iter().chain(readers);
+        if users.any(|user| user.finish(context).is_err()) {
+            // The device may still be using it.
+            std::mem::forget(self);
+        }
+    }
+}
+
+/// How much of a device's memory its pool has, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryUse {
+    /// What arrays have now.
+    pub used: u64,
+    /// The most that they have had at once.
+    pub peak: u64,
+    /// What is kept for later arrays.
+    pub idle: u64,
+}
+
 #[derive(Default)]
 pub(crate) struct Pool(Mutex<State>);
 
@@ -40,6 +64,7 @@ struct State {
     idle: VecDeque<Block>,
     idle_bytes: u64,
     used_bytes: u64,
+    peak_bytes: u64,
 }
 
 /// Rounds a size up by at most a sixteenth, so that nearby sizes share blocks.
@@ -80,7 +105,21 @@ impl Pool {
         };
         let block = block.ok_or_else(out_of_memory)?;
         state.used_bytes += bytes as u64;
+        state.peak_bytes = state.peak_bytes.max(state.used_bytes);
         Ok(block)
+    }
+
+    pub fn memory_use(&self) -> MemoryUse {
+        let state = lock(&self.0);
+        MemoryUse {
+            used: state.used_bytes,
+            peak: state.peak_bytes,
+            idle: state.idle_bytes,
+        }
+    }
+
+    pub fn free_idle(&self, context: &Context) {
+        lock(&self.0).trim(context, 0);
     }
 
     pub fn give_back(&self, context: &Context, block: Block) {
@@ -103,15 +142,7 @@ impl State {
                 break;
             };
             self.idle_bytes -= block.bytes as u64;
-            let Users { writers, readers } = &block.users;
-            if writers
-                .iter()
-                .chain(readers)
-                .any(|user| user.finish(context).is_err())
-            {
-                // The device may still be using it.
-                std::mem::forget(block);
-            }
+            block.free(context);
         }
     }
 }

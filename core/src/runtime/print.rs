@@ -3,13 +3,14 @@
 
 use std::cell::RefCell;
 use std::io::Write;
+use std::sync::Arc;
 
 use super::device::Context;
-use super::memory::Memory;
+use super::memory::{Contents, Memory};
 use crate::Result;
-use crate::backend::Transfer;
 use crate::backend::log::{PRINT_CAPACITY, PRINT_LOG_BYTES};
-use crate::ir::{Handle, Header, MessageId};
+use crate::backend::{Binding, Handle};
+use crate::ir::{Handle as _, Header, MessageId};
 
 thread_local! {
     static CAPTURED: RefCell<Option<String>> = const { RefCell::new(None) };
@@ -23,26 +24,25 @@ pub fn capture_prints<T>(body: impl FnOnce() -> T) -> (T, String) {
 }
 
 /// The [print log](crate::backend::log) of one launch.
-pub(crate) struct PrintLog(pub Memory);
+pub(crate) struct PrintLog(Arc<Memory>);
 
 impl PrintLog {
+    /// A log that any stream may use at once.
     pub fn new(context: &'static Context) -> Result<Self> {
         let memory = Memory::new(context, PRINT_LOG_BYTES)?;
         // SAFETY: the cursor is within the new memory.
-        unsafe {
-            memory.write(
-                None,
-                Transfer::Zero {
-                    to: memory.at(0),
-                    bytes: 8,
-                },
-            )
-        }?;
+        unsafe { memory.write(0, 8, Contents::Zeros, None) }?;
+        memory.settle(true)?;
         Ok(Self(memory))
     }
 
+    pub fn binding(&self) -> Binding<'_> {
+        self.0.at(0)
+    }
+
     /// Waits for the launch, and writes its text to standard output.
-    pub fn show(self, header: &Header) -> Result<()> {
+    pub fn show(&self, stream: &Handle, header: &Header) -> Result<()> {
+        self.0.context.backend.finish(stream)?;
         let text = self.text(header)?;
         CAPTURED.with_borrow_mut(|captured| match captured {
             Some(captured) => captured.push_str(&text),

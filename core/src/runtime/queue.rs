@@ -57,6 +57,35 @@ impl Queue {
         })))
     }
 
+    /// The queue on a back end's own stream, which is kept for the life of the process. `is_same`
+    /// recognises a stream that was adopted before.
+    ///
+    /// # Safety
+    ///
+    /// The stream is this device's.
+    #[doc(hidden)]
+    pub unsafe fn adopt(
+        device: &AnyDevice,
+        stream: Handle,
+        is_same: impl Fn(&Handle) -> bool,
+    ) -> Self {
+        let context = device.0;
+        let mut adopted = lock(&context.streams.adopted);
+        if let Some(queue) = adopted.iter().find(|queue| is_same(queue.handle())) {
+            return queue.clone();
+        }
+        let stream = context.streams.add(stream, Priority::Normal);
+        let queue = Self(Arc::new(Lease { context, stream }));
+        adopted.push(queue.clone());
+        queue
+    }
+
+    /// The back end's stream.
+    #[doc(hidden)]
+    pub fn handle(&self) -> &Handle {
+        &self.0.stream.handle
+    }
+
     /// Its device.
     pub fn device(&self) -> AnyDevice {
         AnyDevice(self.0.context)
@@ -103,7 +132,7 @@ impl fmt::Debug for Queue {
     }
 }
 
-/// A point in a queue, to wait for or to time.
+/// A point in a queue, to wait for, to await or to time.
 #[derive(Clone, Debug)]
 pub struct Event {
     device: AnyDevice,
@@ -117,7 +146,7 @@ impl Event {
         Self::record(context, context.streams.main(context)?)
     }
 
-    fn record(context: &'static Context, stream: &Stream) -> Result<Self> {
+    pub(crate) fn record(context: &'static Context, stream: &Stream) -> Result<Self> {
         Ok(Self {
             device: AnyDevice(context),
             handle: Arc::new(context.backend.record(&stream.handle)?),
@@ -241,6 +270,8 @@ pub(crate) struct Streams {
     main: OnceLock<&'static Stream>,
     all: Mutex<Vec<&'static Stream>>,
     idle: Mutex<Vec<&'static Stream>>,
+    /// Those on other libraries' streams, which must never become idle.
+    adopted: Mutex<Vec<Queue>>,
 }
 
 impl Streams {
@@ -254,15 +285,19 @@ impl Streams {
     }
 
     pub fn create(&self, context: &Context, priority: Priority) -> Result<&'static Stream> {
+        Ok(self.add(context.backend.create_stream(priority)?, priority))
+    }
+
+    fn add(&self, handle: Handle, priority: Priority) -> &'static Stream {
         let stream = Box::leak(Box::new(Stream {
-            handle: context.backend.create_stream(priority)?,
+            handle,
             priority,
             submitted: AtomicU64::new(0),
             finished: AtomicU64::new(0),
             follows: Mutex::default(),
         }));
         lock(&self.all).push(stream);
-        Ok(stream)
+        stream
     }
 
     fn lease(&self, context: &Context, priority: Priority) -> Result<&'static Stream> {

@@ -1,8 +1,11 @@
 //! Copies between windows whose elements are not side by side, with a kernel of the runtime's own.
 
 use std::any::TypeId;
+use std::sync::Arc;
 
-use super::{Arguments, Array, KernelSlot, Launch, Window, WindowMut};
+use super::arguments::{Buffer, BufferForm};
+use super::memory::{Contents, Memory};
+use super::{Arguments, Array, Definition, KernelSlot, Launch, Queue, Window, WindowMut};
 use crate::Result;
 use crate::ir::{Builder, Header, Input, Kernel, Type, Value, ViewParam};
 use crate::lang::{DeviceType, View};
@@ -11,6 +14,7 @@ use crate::lang::{DeviceType, View};
 pub(super) fn copy<T: DeviceType, const N: usize>(
     to: &mut WindowMut<'_, T, N>,
     from: Window<'_, T, N>,
+    queue: Option<&Queue>,
 ) -> Result<()> {
     static SLOT: KernelSlot = KernelSlot::new();
     let lower = |rank, _| Ok(copy_kernel(rank, size_of::<T>() as u64));
@@ -19,7 +23,47 @@ pub(super) fn copy<T: DeviceType, const N: usize>(
     let arguments = Arguments::new()
         .output::<View<T, N>>(to)
         .input::<View<T, N>>(from);
-    Launch::new(definition, arguments).launch(shape)
+    let launch = Launch::new(definition, arguments);
+    match queue {
+        Some(queue) => launch.on(queue).launch(shape),
+        None => launch.launch(shape),
+    }
+}
+
+/// Copies the elements of a kernel's argument, and nothing between them, to the same places in
+/// other memory. The words are the launch's.
+///
+/// # Safety
+///
+/// The argument is borrowed, and `to` is the caller's own and reaches as far.
+pub(crate) unsafe fn mirror(to: &Arc<Memory>, from: &Buffer<'_>, words: &[u64]) -> Result<()> {
+    let Buffer { form, offset, .. } = *from;
+    if !from.has_gaps(words) {
+        let contents = Contents::Device(from.memory, offset);
+        // SAFETY: the caller's promise, and the span has no gaps.
+        return unsafe { to.write(offset, from.span, contents, None) };
+    }
+    let rank = usize::from(form.view_rank);
+    let view = &words[form.first_word as usize..][..2 * rank];
+    let shape: Vec<usize> = view[..rank].iter().map(|&it| it as usize).collect();
+    let mut arguments = Arguments::new();
+    for (memory, writable) in [(to, true), (from.memory, false)] {
+        let first_word = arguments.words.len() as u32;
+        let form = BufferForm {
+            first_word,
+            writable,
+            ..form
+        };
+        arguments.buffers.push(Buffer {
+            memory,
+            form,
+            ..*from
+        });
+        arguments.words.extend_from_slice(view);
+    }
+    // SAFETY: its range is both views' shape.
+    let definition = unsafe { Definition::from_ir(copy_kernel(rank, form.element_bytes as u64)) };
+    Launch::new(&definition, arguments).run(&shape, false)
 }
 
 /// The window's elements as a new array.
@@ -27,7 +71,7 @@ pub(super) fn packed<T: DeviceType, const N: usize>(
     window: &Window<'_, T, N>,
 ) -> Result<Array<T, N>> {
     let mut array = Array::zeros(&window.device(), window.shape())?;
-    copy(&mut array.view_mut(), *window)?;
+    copy(&mut array.view_mut(), *window, None)?;
     Ok(array)
 }
 

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{self, Bound, RangeBounds};
+use std::sync::Arc;
 
 use super::array::{Array, check_len, check_size};
-use super::memory::Memory;
-use crate::backend::Transfer;
+use super::foreign::{Borrowed, BorrowedMut};
+use super::memory::{Contents, Memory};
 use crate::lang::DeviceType;
 use crate::{AnyDevice, Error, Result, Shape};
 
@@ -150,13 +151,13 @@ impl<const N: usize> Layout<N> {
 /// if it is contiguous.
 #[derive(Clone, Copy)]
 pub struct Window<'a, T, const N: usize = 1> {
-    pub(crate) memory: &'a Memory,
+    pub(crate) memory: &'a Arc<Memory>,
     pub(crate) layout: Layout<N>,
     element: PhantomData<&'a T>,
 }
 
 impl<'a, T: DeviceType, const N: usize> Window<'a, T, N> {
-    pub(crate) fn new(memory: &'a Memory, layout: Layout<N>) -> Self {
+    pub(crate) fn new(memory: &'a Arc<Memory>, layout: Layout<N>) -> Self {
         Self {
             memory,
             layout,
@@ -359,14 +360,11 @@ impl<T: DeviceType, const N: usize> WindowMut<'_, T, N> {
         }
         if !layout.is_contiguous() {
             let packed = Array::from_shape(&self.0.device(), layout.shape, data)?;
-            return super::strided::copy(self, packed.view());
+            return super::strided::copy(self, packed.view(), None);
         }
-        let upload = Transfer::Upload {
-            to: memory.at(layout.offset * size_of::<T>()),
-            from: bytemuck::cast_slice(data),
-        };
+        let (offset, bytes) = (layout.offset * size_of::<T>(), bytemuck::cast_slice(data));
         // SAFETY: these are the window's own elements, which it has borrowed exclusively.
-        unsafe { memory.write(None, upload) }
+        unsafe { memory.write(offset, bytes.len(), Contents::Host(bytes), None) }
     }
 
     /// Sets every element to `value`.
@@ -377,12 +375,9 @@ impl<T: DeviceType, const N: usize> WindowMut<'_, T, N> {
             return Ok(());
         }
         if layout.is_contiguous() && bytemuck::bytes_of(&value).iter().all(|&byte| byte == 0) {
-            let zero = Transfer::Zero {
-                to: memory.at(layout.offset * size_of::<T>()),
-                bytes,
-            };
+            let offset = layout.offset * size_of::<T>();
             // SAFETY: as in `write`.
-            return unsafe { memory.write(None, zero) };
+            return unsafe { memory.write(offset, bytes, Contents::Zeros, None) };
         }
         let one = Array::from_slice(&self.0.device(), &[value])?;
         let repeated = Layout {
@@ -390,7 +385,7 @@ impl<T: DeviceType, const N: usize> WindowMut<'_, T, N> {
             shape: layout.shape,
             strides: [0; N],
         };
-        super::strided::copy(self, Window::new(&one.memory, repeated))
+        super::strided::copy(self, Window::new(&one.memory, repeated), None)
     }
 }
 
@@ -410,6 +405,9 @@ conversions! {
     &'a mut Array<T, N> => Window: |array| Array::view(array),
     &Window<'a, T, N> => Window: |window| *window,
     &'a WindowMut<'_, T, N> => Window: |window| window.0,
+    &'a Borrowed<'_, T, N> => Window: |array| array.view(),
+    &'a BorrowedMut<'_, T, N> => Window: |array| array.view(),
+    &'a mut BorrowedMut<'_, T, N> => WindowMut: |array| array.view_mut(),
     &'a mut Array<T, N> => WindowMut: |array| array.view_mut(),
     &'a mut WindowMut<'_, T, N> => WindowMut: |window| WindowMut(window.0),
 }

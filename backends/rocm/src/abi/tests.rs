@@ -19,6 +19,11 @@ macro_rules! constants {
 constants! {
     NO_DEVICE => hipError_t::hipErrorNoDevice,
     INVALID_DEVICE => hipError_t::hipErrorInvalidDevice,
+    Attribute::ClockRate => hipDeviceAttribute_t::hipDeviceAttributeClockRate,
+    Attribute::ConcurrentManagedAccess => hipDeviceAttribute_t::hipDeviceAttributeConcurrentManagedAccess,
+    Attribute::L2CacheSize => hipDeviceAttribute_t::hipDeviceAttributeL2CacheSize,
+    Attribute::MemoryBusWidth => hipDeviceAttribute_t::hipDeviceAttributeMemoryBusWidth,
+    Attribute::MemoryClockRate => hipDeviceAttribute_t::hipDeviceAttributeMemoryClockRate,
     Attribute::Integrated => hipDeviceAttribute_t::hipDeviceAttributeIntegrated,
     Attribute::MaxThreadsPerBlock => hipDeviceAttribute_t::hipDeviceAttributeMaxThreadsPerBlock,
     Attribute::MaxThreadsPerMultiProcessor => hipDeviceAttribute_t::hipDeviceAttributeMaxThreadsPerMultiProcessor,

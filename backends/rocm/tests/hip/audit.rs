@@ -1,10 +1,8 @@
 //! Holds what hiprtc says of each kernel against what the runtime assumes.
 
-use std::time::Duration;
-
-use gridlane::backend::{Dialect, Dispatch, Handle, Kernel, Transfer};
+use gridlane::backend::{Dialect, Handle, Kernel};
 use gridlane::rocm::{GfxTarget, metadata};
-use gridlane::{AnyDevice, Device, DeviceInfo, Priority, Result, RocmDevice};
+use gridlane::{AnyDevice, Device, DeviceInfo, Result, RocmDevice};
 use gridlane_core::ir::Space;
 
 /// A device that audits each kernel before it loads it. The cache saves compiling it twice.
@@ -54,47 +52,10 @@ unsafe impl Device for Audited {
         AnyDevice::new(self.clone())
     }
 
-    fn allocate(&self, bytes: usize) -> Result<Option<Handle>> {
-        self.0.allocate(bytes)
-    }
-
-    unsafe fn transfer(&self, stream: &Handle, transfer: Transfer<'_>) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.0.transfer(stream, transfer) }
-    }
-
     fn compile(&self, kernel: &Kernel) -> Result<Handle> {
         audit(kernel, self.0.native().target())?;
         self.0.compile(kernel)
     }
 
-    unsafe fn launch(
-        &self,
-        stream: &Handle,
-        program: &Handle,
-        dispatch: &Dispatch<'_>,
-    ) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.0.launch(stream, program, dispatch) }
-    }
-
-    fn create_stream(&self, priority: Priority) -> Result<Handle> {
-        self.0.create_stream(priority)
-    }
-
-    fn finish(&self, stream: &Handle) -> Result<()> {
-        self.0.finish(stream)
-    }
-
-    fn record(&self, stream: &Handle) -> Result<Handle> {
-        self.0.record(stream)
-    }
-
-    fn wait(&self, stream: Option<&Handle>, event: &Handle) -> Result<()> {
-        self.0.wait(stream, event)
-    }
-
-    fn elapsed(&self, start: &Handle, end: &Handle) -> Result<Duration> {
-        self.0.elapsed(start, end)
-    }
+    gridlane_core::forward_work!(|audited| audited.0; all but compile);
 }

@@ -87,6 +87,51 @@ fn the_discrete_card_is_the_default_and_each_card_gets_its_own_code() {
 }
 
 #[test]
+fn figures_count_two_compute_units_for_each_that_hip_reports_on_rdna() {
+    with(Hip::Double("gfx1100 gfx90a"), || {
+        let [rdna, cdna] = [0, 1].map(|ordinal| RocmDevice::new(ordinal).unwrap().figures());
+        assert_eq!(rdna.compute_units.unwrap().value, 96.0);
+        assert_eq!(rdna.vector.f32.unwrap().value, 61.44e12);
+        assert_eq!(rdna.bandwidth.unwrap().value, 960e9);
+        assert_eq!(rdna.l2_bytes, None);
+        assert_eq!(cdna.compute_units.unwrap().value, 48.0);
+    });
+}
+
+#[test]
+fn graphs_peer_copies_and_raw_pointers_go_through_hip() {
+    with(Hip::Double("gfx1100 gfx1100"), || {
+        let [device, peer] = [0, 1].map(|ordinal| RocmDevice::new(ordinal).unwrap());
+        let (mut whole, queue) = (
+            Array::<u32>::zeros(&device, 40).unwrap(),
+            Queue::new(&device).unwrap(),
+        );
+        device.synchronize().unwrap();
+        let address = device.raw_address(&whole).unwrap();
+        assert!(peer.raw_address(&whole).is_err());
+        // SAFETY: these are elements of `whole`, which is left alone meanwhile, and the queue's stream.
+        let (mut part, same) = unsafe {
+            assert!(device.array_from_raw::<u32, 1>(address + 2, 1).is_err());
+            let stream = device.raw_stream(&queue).unwrap();
+            (
+                device.array_from_raw(address + 4, 32).unwrap(),
+                device.queue_from_raw(stream),
+            )
+        };
+        let recording = Recording::capture(&device, || lanes(&mut part).launch(32)).unwrap();
+        assert!(while_failing(c"hipGraphLaunch", 1, || recording.replay()).is_err());
+        recording.replay_on(&same).unwrap();
+        drop((recording, part));
+        assert_eq!(whole.to_vec().unwrap()[..3], [0, 32, 32]);
+
+        let mut copy = Array::zeros(&peer, 40).unwrap();
+        assert!(while_failing(c"hipMemcpyPeerAsync", 1, || whole.copy_from(&copy)).is_err());
+        copy.copy_from(&whole).unwrap();
+        assert_eq!(copy.to_vec().unwrap()[32..34], [32, 0]);
+    });
+}
+
+#[test]
 fn a_card_that_hiprtc_cannot_serve_is_left_unused() {
     with(Hip::Double("gfx950:sramecc+:xnack-"), || {
         let why = ROCDevice().unwrap_err().to_string();

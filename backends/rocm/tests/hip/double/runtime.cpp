@@ -47,12 +47,19 @@ struct Allocation {
   size_t bytes;
   char* mapping;
   size_t mapped_bytes;
+  bool is_pinned = false;
+};
+
+struct Graph {
+  int device;
+  std::vector<std::function<void()>> nodes;
 };
 
 struct Stream {
   int device;
   std::deque<std::function<void()>> queue;
   uint64_t done = 0;
+  std::shared_ptr<Graph> capture;
 
   uint64_t end() const { return done + queue.size(); }
   void run_to(uint64_t position) {
@@ -117,6 +124,7 @@ std::map<char*, Allocation> allocations;
 Handles<Stream> streams;
 Handles<Event> events;
 Handles<Module> modules;
+Handles<Graph> graphs, instances;
 std::map<std::string, hipError_t> failures;
 
 #define ENTER()                            \
@@ -128,16 +136,54 @@ Gpu& gpu(int device) {
   return gpus[device];
 }
 
-bool is_device_memory(void* pointer, size_t bytes) {
-  auto start = static_cast<char*>(pointer);
+const Allocation* allocation_at(const void* pointer, size_t bytes) {
+  auto start = static_cast<char*>(const_cast<void*>(pointer));
   auto after = allocations.upper_bound(start);
-  if (after == allocations.begin()) return false;
+  if (after == allocations.begin()) return nullptr;
   auto& [base, allocation] = *--after;
-  return allocation.device == current && start + bytes <= base + allocation.bytes;
+  return start + bytes <= base + allocation.bytes ? &allocation : nullptr;
+}
+
+bool is_device_memory(const void* pointer, size_t bytes, int device = current) {
+  const Allocation* allocation = allocation_at(pointer, bytes);
+  return allocation && allocation->device == device;
 }
 
 hipError_t enqueue(hipStream_t stream, std::function<void()> work) {
-  streams[stream]->queue.push_back(std::move(work));
+  if (auto graph = streams[stream]->capture) {
+    graph->nodes.push_back(std::move(work));
+  } else {
+    streams[stream]->queue.push_back(std::move(work));
+  }
+  return hipSuccess;
+}
+
+// The memory is poisoned, and ends at a page that faults.
+hipError_t allocate(void** pointer, size_t bytes, bool is_pinned) {
+  REQUIRE(bytes > 0);
+  if (bytes > gpu(current).memory_bytes() - gpu(current).used_bytes) return hipErrorOutOfMemory;
+  size_t usable = (bytes + PAGE - 1) / PAGE * PAGE;
+  void* mapped = mmap(nullptr, usable + PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  REQUIRE(mapped != MAP_FAILED && mprotect(mapped, usable, PROT_READ | PROT_WRITE) == 0);
+  char* mapping = static_cast<char*>(memset(mapped, 0xcd, usable));
+  char* start = mapping + (usable - bytes) / 256 * 256;
+  allocations[start] = {current, bytes, mapping, usable + PAGE, is_pinned};
+  gpu(current).used_bytes += bytes;
+  *pointer = start;
+  return hipSuccess;
+}
+
+// As in HIP, this waits for the device.
+hipError_t release(void* pointer, bool is_pinned) {
+  auto found = allocations.find(static_cast<char*>(pointer));
+  REQUIRE(found != allocations.end() && found->second.device == current);
+  REQUIRE(found->second.is_pinned == is_pinned);
+  for (auto& [_, stream] : streams.live) {
+    if (stream->device == current) stream->run_to(stream->end());
+  }
+  gpu(current).used_bytes -= found->second.bytes;
+  munmap(found->second.mapping, found->second.mapped_bytes);
+  allocations.erase(found);
   return hipSuccess;
 }
 
@@ -202,6 +248,10 @@ hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int
     case hipDeviceAttributeMaxThreadsPerBlock: *value = 1024; break;
     case hipDeviceAttributeMaxThreadsPerMultiProcessor: *value = 2048; break;
     case hipDeviceAttributeMultiprocessorCount: *value = 48; break;
+    case hipDeviceAttributeClockRate: *value = 2500000; break;
+    case hipDeviceAttributeMemoryClockRate: *value = 1250000; break;
+    case hipDeviceAttributeMemoryBusWidth: *value = 384; break;
+    case hipDeviceAttributeConcurrentManagedAccess: *value = 1; break;
     case hipDeviceAttributeMaxSharedMemoryPerBlock: *value = LDS_BYTES; break;
     default: return hipErrorInvalidValue;
   }
@@ -223,34 +273,45 @@ extern "C" hipError_t hipGetDevicePropertiesR0600(char* properties, int device) 
   return hipSuccess;
 }
 
-// The memory is poisoned, and ends at a page that faults.
 hipError_t hipMalloc(void** pointer, size_t bytes) {
   ENTER();
-  REQUIRE(bytes > 0);
-  if (bytes > gpu(current).memory_bytes() - gpu(current).used_bytes) return hipErrorOutOfMemory;
-  size_t usable = (bytes + PAGE - 1) / PAGE * PAGE;
-  void* mapped = mmap(nullptr, usable + PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  REQUIRE(mapped != MAP_FAILED && mprotect(mapped, usable, PROT_READ | PROT_WRITE) == 0);
-  char* mapping = static_cast<char*>(memset(mapped, 0xcd, usable));
-  char* start = mapping + (usable - bytes) / 256 * 256;
-  allocations[start] = {current, bytes, mapping, usable + PAGE};
-  gpu(current).used_bytes += bytes;
-  *pointer = start;
-  return hipSuccess;
+  return allocate(pointer, bytes, false);
 }
 
-// As in HIP, this waits for the device.
+hipError_t hipMallocManaged(void** pointer, size_t bytes, unsigned flags) {
+  ENTER();
+  REQUIRE(flags == hipMemAttachGlobal);
+  return allocate(pointer, bytes, false);
+}
+
 hipError_t hipFree(void* pointer) {
   ENTER();
-  auto found = allocations.find(static_cast<char*>(pointer));
-  REQUIRE(found != allocations.end() && found->second.device == current);
-  for (auto& [_, stream] : streams.live) {
-    if (stream->device == current) stream->run_to(stream->end());
-  }
-  gpu(current).used_bytes -= found->second.bytes;
-  munmap(found->second.mapping, found->second.mapped_bytes);
-  allocations.erase(found);
-  return hipSuccess;
+  return release(pointer, false);
+}
+
+hipError_t hipHostMalloc(void** pointer, size_t bytes, unsigned flags) {
+  ENTER();
+  REQUIRE(flags == (hipHostMallocPortable | hipHostMallocMapped));
+  return allocate(pointer, bytes, true);
+}
+
+hipError_t hipHostFree(void* pointer) {
+  ENTER();
+  return release(pointer, true);
+}
+
+hipError_t hipDeviceEnablePeerAccess(int peer, unsigned flags) {
+  ENTER();
+  gpu(peer);
+  REQUIRE(flags == 0);
+  return hipErrorPeerAccessAlreadyEnabled;
+}
+
+hipError_t hipMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device,
+                              size_t bytes, hipStream_t stream) {
+  ENTER();
+  REQUIRE(is_device_memory(to, bytes, to_device) && is_device_memory(from, bytes, from_device));
+  return enqueue(stream, [=] { memcpy(to, from, bytes); });
 }
 
 hipError_t hipMemcpyHtoDAsync(hipDeviceptr_t to, void* from, size_t bytes, hipStream_t stream) {
@@ -337,6 +398,7 @@ hipError_t hipStreamDestroy(hipStream_t stream) {
 
 hipError_t hipStreamSynchronize(hipStream_t stream) {
   ENTER();
+  REQUIRE(!streams[stream]->capture);
   streams[stream]->run_to(streams[stream]->end());
   return hipSuccess;
 }
@@ -380,4 +442,45 @@ hipError_t hipEventElapsedTime(float* ms, hipEvent_t start, hipEvent_t stop) {
   }
   *ms = std::chrono::duration<float, std::milli>(events[stop]->time - events[start]->time).count();
   return hipSuccess;
+}
+
+hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode) {
+  ENTER();
+  REQUIRE(mode == hipStreamCaptureModeRelaxed && !streams[stream]->capture);
+  streams[stream]->capture = std::make_shared<Graph>(Graph{current, {}});
+  return hipSuccess;
+}
+
+hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph) {
+  ENTER();
+  auto captured = std::move(streams[stream]->capture);
+  REQUIRE(captured);
+  return graphs.add(graph, *captured);
+}
+
+hipError_t hipGraphDestroy(hipGraph_t graph) {
+  ENTER();
+  return graphs.remove(graph);
+}
+
+hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t* instance, hipGraph_t graph,
+                                        unsigned long long flags) {
+  ENTER();
+  REQUIRE(flags == 0);
+  return instances.add(instance, *graphs[graph]);
+}
+
+// Each launch that is still queued holds the instance too.
+hipError_t hipGraphExecDestroy(hipGraphExec_t instance) {
+  ENTER();
+  long holders = instances.live.at(instance).use_count();
+  REQUIRE(holders == 1);
+  return instances.remove(instance);
+}
+
+hipError_t hipGraphLaunch(hipGraphExec_t instance, hipStream_t stream) {
+  ENTER();
+  return enqueue(stream, [graph = instances[instance]] {
+    for (auto& node : graph->nodes) node();
+  });
 }

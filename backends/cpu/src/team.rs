@@ -1,0 +1,102 @@
+//! Runs numbered tasks on the calling thread, with help from the current rayon pool.
+//!
+//! Unlike `rayon::join`, the caller starts at once, runs nobody else's jobs, and waits only for
+//! helpers that have begun a task. So a launch finishes even if the pool is busy, or is blocked on
+//! a lock that the caller holds.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::thread::Thread;
+use std::time::{Duration, Instant};
+
+use gridlane_core::{Error, Result};
+
+/// The last tasks mostly end sooner than a sleeping thread would wake.
+const SPIN: Duration = Duration::from_micros(200);
+
+type Task<'a> = dyn Fn(usize) -> Result<()> + Sync + 'a;
+
+struct Team {
+    /// It dangles once no task is unfinished, when no task can be claimed either.
+    task: *const Task<'static>,
+    /// Each member starts on a stretch of its own, which keeps its memory in one cache from launch
+    /// to launch, and then helps with the others'.
+    stretches: Box<[Stretch]>,
+    unfinished: AtomicUsize,
+    error: OnceLock<Error>,
+    caller: Thread,
+}
+
+#[repr(align(64))]
+struct Stretch {
+    next: AtomicUsize,
+    end: usize,
+}
+
+// SAFETY: the task is `Sync`, and is only called while it is alive.
+unsafe impl Send for Team {}
+// SAFETY: as above.
+unsafe impl Sync for Team {}
+
+/// Runs the tasks `0..count` on at most `threads` threads, and returns when all have ended.
+pub fn run(threads: usize, count: usize, task: &Task<'_>) -> Result<()> {
+    let members = threads.min(count);
+    if members <= 1 {
+        return (0..count).try_for_each(task);
+    }
+    let stretch = |member: usize| Stretch {
+        next: AtomicUsize::new(count * member / members),
+        end: count * (member + 1) / members,
+    };
+    let team = Arc::new(Team {
+        // SAFETY: only the lifetime changes, and this function outlasts every call of the task.
+        task: unsafe { std::mem::transmute::<*const Task<'_>, *const Task<'static>>(task) },
+        stretches: (0..members).map(stretch).collect(),
+        unfinished: AtomicUsize::new(count),
+        error: OnceLock::new(),
+        caller: std::thread::current(),
+    });
+    for member in 1..members {
+        let team = team.clone();
+        rayon::spawn(move || team.work(member));
+    }
+    team.work(0);
+    team.wait();
+    team.error.get().cloned().map_or(Ok(()), Err)
+}
+
+impl Team {
+    fn work(&self, member: usize) {
+        let (before, from_own) = self.stretches.split_at(member);
+        for stretch in from_own.iter().chain(before) {
+            let claim = || stretch.next.fetch_add(1, Ordering::Relaxed);
+            for number in std::iter::repeat_with(claim).take_while(|&it| it < stretch.end) {
+                self.run_task(number);
+            }
+        }
+    }
+
+    fn run_task(&self, number: usize) {
+        // SAFETY: this task is unfinished, so `run` has not returned.
+        let task = || unsafe { (*self.task)(number) };
+        // Unwinding out of `run` would leave the helpers with a dangling task.
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(task));
+        let panicked = |_| Err(Error::Driver("a launch on the CPU panicked".to_owned()));
+        if let Err(error) = outcome.unwrap_or_else(panicked) {
+            _ = self.error.set(error);
+        }
+        if self.unfinished.fetch_sub(1, Ordering::Release) == 1 {
+            self.caller.unpark();
+        }
+    }
+
+    fn wait(&self) {
+        let start = Instant::now();
+        while self.unfinished.load(Ordering::Acquire) > 0 {
+            match start.elapsed() < SPIN {
+                true => std::hint::spin_loop(),
+                false => std::thread::park(),
+            }
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! What each back end supplies.
+
+use gridlane_core::backend::{Dialect, Source};
+use gridlane_core::{DeviceInfo, Result};
+
+use crate::{Address, Api, Raw, Status};
+
+/// One GPU, as far as CUDA and HIP differ.
+///
+/// # Safety
+///
+/// The table holds an initialised driver's functions, and [`compile`](Self::compile) gives code
+/// that does what its source says.
+pub unsafe trait Vendor: Send + Sync + 'static {
+    /// The language that its compiler takes.
+    const DIALECT: Dialect;
+    /// Whether a launch either goes to its stream's device or fails, whichever device is current.
+    const LAUNCH_FOLLOWS_STREAM: bool;
+
+    /// What it says of itself.
+    fn info(&self) -> &DeviceInfo;
+    /// Its driver's functions.
+    fn api(&self) -> &Api;
+    /// Makes this the device that the thread's calls go to.
+    fn make_current(&self) -> Status;
+    /// The driver's words for a status.
+    fn describe(&self, status: Status) -> String;
+    /// Gives a module's image.
+    fn compile(&self, kernel: &str, source: &Source) -> Result<Vec<u8>>;
+    /// Whether the host may use unified memory while kernels run.
+    fn has_unified_memory(&self) -> bool;
+
+    /// Queues a copy from another GPU. This one is current.
+    ///
+    /// # Safety
+    ///
+    /// The stream and `to` are this GPU's and `from` is the peer's, with room for the bytes.
+    unsafe fn copy_from(
+        &self,
+        peer: &Self,
+        to: Address,
+        from: Address,
+        bytes: usize,
+        stream: Raw,
+    ) -> Status;
+
+    /// Lets a function be launched with this much dynamic shared memory.
+    ///
+    /// # Safety
+    ///
+    /// The function is loaded.
+    unsafe fn allow_shared(&self, _function: Raw, _bytes: u32) -> Status {
+        0
+    }
+}

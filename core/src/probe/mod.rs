@@ -1,0 +1,151 @@
+//! The profiler's side within a program: it times each launch, and counts what each does.
+//!
+//! It is off unless [`FOLDER`] is set. Each process then writes a file of its own there, a line at a
+//! time, so that one which is killed still leaves all that it ran. Fields are parted by tabs, and
+//! `%`, tab and newline are written as `%25`, `%09` and `%0A`.
+//!
+//! | Line | Fields |
+//! |---|---|
+//! | `gridlane probe 1` | |
+//! | `kernel` | number, name, entry point, range, native launches; the device's id, name, target, compute units, bytes/s and `f32` FLOP/s, each 0 if unknown |
+//! | `line` | the kernel's number, file, line, and the fields of [`Counts`] |
+//! | `launch` | the kernel's number, ns since 1970, its length in ns |
+//!
+//! A `kernel` is one kernel at one size on one device. The profiler may be of another release, so
+//! fields are only ever added at the end of a line.
+
+mod counts;
+mod sample;
+
+pub use counts::Counts;
+
+use std::cell::Cell;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{LazyLock, Mutex};
+use std::time::SystemTime;
+
+use crate::backend::warn;
+use crate::compile::{Geometry, Request};
+use crate::runtime::device::Context;
+use crate::runtime::submission::Submission;
+use crate::runtime::{Arguments, Definition, lock, tape};
+use crate::{Figure, Figures, Result};
+
+/// The variable that names the folder to write to.
+pub const FOLDER: &str = "GRIDLANE_PROBE";
+/// The variable that asks for counts: `own` for each device's own architecture, or else another's
+/// subgroup size and sector size, as in `64,64`.
+pub const COUNTS: &str = "GRIDLANE_PROBE_COUNTS";
+/// The first line of each file.
+pub const HEADING: &str = "gridlane probe 1";
+
+struct Probe {
+    file: Mutex<File>,
+    counts: Option<String>,
+    kernels: AtomicU64,
+}
+
+static PROBE: LazyLock<Option<Probe>> = LazyLock::new(|| {
+    let folder = PathBuf::from(std::env::var_os(FOLDER)?);
+    let path = folder.join(format!("{}-{}.probe", std::process::id(), now()));
+    let file =
+        File::create_new(&path).and_then(|mut file| writeln!(file, "{HEADING}").map(|()| file));
+    let cannot = |why: &_| warn(&format_args!("cannot write {}: {why}", path.display()));
+    Some(Probe {
+        file: Mutex::new(file.inspect_err(cannot).ok()?),
+        counts: std::env::var(COUNTS).ok(),
+        kernels: AtomicU64::new(1),
+    })
+});
+
+thread_local! {
+    /// Set while the probe's own work runs.
+    static IS_PAUSED: Cell<bool> = const { Cell::new(false) };
+}
+
+fn now() -> u128 {
+    let since = SystemTime::UNIX_EPOCH.elapsed();
+    since.unwrap_or_default().as_nanos()
+}
+
+#[inline]
+pub(crate) fn is_on() -> bool {
+    PROBE.is_some() && !IS_PAUSED.get()
+}
+
+impl Probe {
+    fn write(&self, fields: &[&dyn Display]) {
+        let escape = |field: &&dyn Display| {
+            let text = field.to_string().replace('%', "%25");
+            text.replace('\t', "%09").replace('\n', "%0A")
+        };
+        let line = fields.iter().map(escape).collect::<Vec<_>>().join("\t") + "\n";
+        // A full disk must not fail the program that is being watched.
+        _ = lock(&self.file).write_all(line.as_bytes());
+    }
+}
+
+/// Introduces a launch of a size that has not been seen, and gives its number.
+pub(crate) fn introduce(
+    context: &'static Context,
+    name: &str,
+    definition: &Definition,
+    request: &Request,
+    geometry: &Geometry,
+    arguments: &Arguments<'_>,
+) -> u64 {
+    let Some(probe) = &*PROBE else { return 0 };
+    let number = probe.kernels.fetch_add(1, Ordering::Relaxed);
+    let info = context.info();
+    let figures = Figures::of(info);
+    let value = |figure: Option<Figure>| figure.map_or(0.0, |figure| figure.value);
+    let [units, bandwidth, flops] =
+        [figures.compute_units, figures.bandwidth, figures.vector.f32].map(value);
+    let range: Vec<_> = geometry.range.iter().map(u64::to_string).collect();
+    let (entry, parts) = (crate::emit::entry_point(name), geometry.parts().count());
+    let of_kernel: [&dyn Display; _] =
+        [&"kernel", &number, &name, &entry, &range.join("x"), &parts];
+    let of_device: [&dyn Display; _] = [
+        &info.id,
+        &info.name,
+        &info.target,
+        &units,
+        &bandwidth,
+        &flops,
+    ];
+    probe.write(&[of_kernel, of_device].concat());
+
+    let Some(architecture) = &probe.counts else {
+        return number;
+    };
+    IS_PAUSED.set(true);
+    let lines =
+        tape::suspended(|| sample::count(info, architecture, definition, request, arguments));
+    IS_PAUSED.set(false);
+    let cannot = |why: &_| warn(&format_args!("kernel `{name}` has no counts: {why}"));
+    for ((file, line), counts) in lines.inspect_err(cannot).unwrap_or_default() {
+        let counts = counts.to_array();
+        let mut fields: Vec<&dyn Display> = vec![&"line", &number, &file, &line];
+        fields.extend(counts.iter().map(|count| count as &dyn Display));
+        probe.write(&fields);
+    }
+    number
+}
+
+/// Queues a launch between two events, and waits for it.
+pub(crate) fn time(submission: &Submission<'_>, queue: impl FnOnce() -> Result<()>) -> Result<()> {
+    let (backend, stream) = (&submission.context.backend, submission.stream);
+    backend.finish(stream)?;
+    let (began, start) = (now(), backend.record(stream)?);
+    queue()?;
+    let end = backend.record(stream)?;
+    backend.wait(None, &end)?;
+    let nanos = backend.elapsed(&start, &end)?.as_nanos();
+    let number = submission.prepared.probe_number;
+    (PROBE.iter()).for_each(|probe| probe.write(&[&"launch", &number, &began, &nanos]));
+    Ok(())
+}

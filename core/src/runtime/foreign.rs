@@ -1,0 +1,143 @@
+//! Arrays in memory that gridlane did not allocate. Each back end builds its interop on this.
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use super::array::{check_len, check_size};
+use super::faults::Marks;
+use super::memory::{Memory, Origin};
+use super::{Array, Queue, WindowMut};
+use crate::backend::{Handle, host};
+use crate::compile::VECTOR_BYTES;
+use crate::lang::DeviceType;
+use crate::{AnyDevice, Error, Result};
+
+fn check_address<T>(address: u64) -> Result<()> {
+    // The runtime copies elements in units of up to 4 bytes.
+    let unit = 1 << size_of::<T>().trailing_zeros().min(2);
+    let alignment = align_of::<T>().max(unit);
+    match address.is_multiple_of(alignment as u64) {
+        true => Ok(()),
+        false => Err(Error::InvalidArgument(format!(
+            "the address {address:#x} is not a multiple of {alignment}"
+        ))),
+    }
+}
+
+#[doc(hidden)]
+impl<T: DeviceType, const N: usize> Array<T, N> {
+    /// An array in a back end's own buffer, which is dropped with it. `address` only tells how the
+    /// buffer is aligned.
+    ///
+    /// # Safety
+    ///
+    /// The buffer is this device's, holds the whole shape, and nothing else uses it meanwhile.
+    pub unsafe fn from_buffer(
+        device: &AnyDevice,
+        buffer: Handle,
+        address: u64,
+        shape: [usize; N],
+    ) -> Result<Self> {
+        check_size::<T>(device, &shape)?;
+        check_address::<T>(address)?;
+        let skew = (address % VECTOR_BYTES) as usize;
+        let memory = Memory::around(device.0, buffer, Origin::Owned { skew });
+        Ok(Self::around(memory, shape))
+    }
+
+    /// The back end's buffer.
+    pub fn buffer(&self) -> &Handle {
+        self.memory.at(0).buffer
+    }
+
+    /// Drops the array with no wait for its work, which the buffer's new owner now follows.
+    ///
+    /// # Safety
+    ///
+    /// Dropping the buffer frees nothing that the work uses.
+    pub unsafe fn abandon(self) {
+        self.memory.forget_users();
+    }
+
+    /// Orders the work that `body` gives to the queue's stream as if it were a launch that reads
+    /// this array, and perhaps writes it.
+    pub fn order<R>(&self, queue: &Queue, writes: bool, body: impl FnOnce() -> R) -> Result<R> {
+        super::tape::refuse("hand an array to another library")?;
+        if self.device() != queue.device() || self.memory.is_recorded() {
+            return Err(Error::InvalidArgument(format!(
+                "{self:?} is held by a recording, or is not on {}",
+                queue.device()
+            )));
+        }
+        let (stream, mut marks) = (queue.stream(), Marks::default());
+        self.memory.acquire(stream, writes, &mut marks)?;
+        let result = body();
+        self.memory.release(stream.ticket(), writes, &marks);
+        Ok(result)
+    }
+}
+
+/// A slice of the user's as a read-only [`Array`] on the CPU.
+#[derive(Debug)]
+pub struct Borrowed<'a, T, const N: usize = 1>(Array<T, N>, PhantomData<&'a [T]>);
+
+/// A slice of the user's as an [`Array`] on the CPU that kernels can write.
+#[derive(Debug)]
+pub struct BorrowedMut<'a, T, const N: usize = 1>(Array<T, N>, PhantomData<&'a mut [T]>);
+
+fn borrow<T: DeviceType, const N: usize>(
+    device: &AnyDevice,
+    shape: [usize; N],
+    data: *mut [T],
+) -> Result<Array<T, N>> {
+    check_len(&shape, data.len())?;
+    check_size::<T>(device, &shape)?;
+    if !data.is_empty() {
+        check_address::<T>(data.addr() as u64)?;
+    }
+    let memory = Memory::around(device.0, host::borrow(data.cast()), Origin::Borrowed);
+    Ok(Array::around(memory, shape))
+}
+
+impl<'a, T: DeviceType, const N: usize> Borrowed<'a, T, N> {
+    /// # Safety
+    ///
+    /// The device runs on [`host`] buffers, and finishes each piece of work before it returns.
+    #[doc(hidden)]
+    pub unsafe fn new(device: &AnyDevice, shape: [usize; N], data: &'a [T]) -> Result<Self> {
+        let array = borrow(device, shape, std::ptr::from_ref(data).cast_mut())?;
+        Ok(Self(array, PhantomData))
+    }
+}
+
+impl<'a, T: DeviceType, const N: usize> BorrowedMut<'a, T, N> {
+    /// # Safety
+    ///
+    /// As for [`Borrowed::new`].
+    #[doc(hidden)]
+    pub unsafe fn new(device: &AnyDevice, shape: [usize; N], data: &'a mut [T]) -> Result<Self> {
+        Ok(Self(borrow(device, shape, data)?, PhantomData))
+    }
+
+    /// The whole of it, as a writable window.
+    // There is no `DerefMut`, which would let the array be swapped out of its lifetime.
+    pub fn view_mut(&mut self) -> WindowMut<'_, T, N> {
+        self.0.view_mut()
+    }
+}
+
+impl<T, const N: usize> Deref for Borrowed<'_, T, N> {
+    type Target = Array<T, N>;
+
+    fn deref(&self) -> &Array<T, N> {
+        &self.0
+    }
+}
+
+impl<T, const N: usize> Deref for BorrowedMut<'_, T, N> {
+    type Target = Array<T, N>;
+
+    fn deref(&self) -> &Array<T, N> {
+        &self.0
+    }
+}

@@ -1,0 +1,239 @@
+//! Work that is captured once and replayed.
+
+use std::fmt;
+use std::sync::{Arc, PoisonError};
+
+use super::faults::{Marks, Site, Slot};
+use super::memory::Memory;
+use super::queue::Stream;
+use super::submission::{Submission, Words};
+use super::tape::{self, Place, Step, Tape};
+use crate::backend::{Binding, Device, Handle, Transfer, log};
+use crate::{AnyDevice, Error, Queue, Result, probe};
+
+/// A sequence of launches, fills and copies, which one call queues again. On CUDA and ROCm it is a
+/// native graph, so that a step costs far less than a launch does.
+///
+/// ```ignore
+/// let two_steps = Recording::capture(&device, || {
+///     diffuse(&mut next, &now).launch(n)?;
+///     diffuse(&mut now, &next).launch(n)
+/// })?;
+/// for _ in 0..500 {
+///     two_steps.replay()?;
+/// }
+/// ```
+///
+/// It keeps its arrays' memory alive but does not borrow them, so they can be read and written
+/// between replays. A replay is ordered with all other work on them.
+pub struct Recording {
+    tape: Tape,
+    /// The launches that may fault.
+    sites: Arc<[Site]>,
+    graph: Option<Graph>,
+}
+
+struct Graph {
+    handle: Handle,
+    /// A graph's arguments are fixed, so its launches report to slot 0 of a log of their own.
+    fault_log: Option<Arc<Memory>>,
+}
+
+impl Recording {
+    /// Records the work that this thread gives to the device in `body`. None of it runs yet.
+    ///
+    /// Scalar arguments, ranges and the host's data keep the values that they have now. An array
+    /// that `body` makes gets its first contents at once, and again in each replay.
+    ///
+    /// # Errors
+    ///
+    /// Returns the body's error. In the body it is an error to read an array, and to use another
+    /// device or a borrowed slice.
+    pub fn capture(
+        device: &(impl Device + ?Sized),
+        body: impl FnOnce() -> Result<()>,
+    ) -> Result<Self> {
+        let mut recording = Self::of(Tape::capture(device.to_any().0, body)?);
+        recording.graph = recording.build_graph()?;
+        Ok(recording)
+    }
+
+    /// A recording that is replayed step by step.
+    pub(crate) fn of(tape: Tape) -> Self {
+        let sites = tape.calls().filter(|call| call.prepared.may_fault());
+        Self {
+            sites: sites.map(|call| call.prepared.site().clone()).collect(),
+            graph: None,
+            tape,
+        }
+    }
+
+    fn build_graph(&self) -> Result<Option<Graph>> {
+        let context = self.tape.context;
+        // Printing and profiling wait for each launch.
+        let waits = probe::is_on() || self.tape.calls().any(|call| call.prepared.prints());
+        if waits || self.tape.steps.is_empty() {
+            return Ok(None);
+        }
+        let new_log = || Memory::new(context, log::FAULT_LOG_BYTES);
+        let fault_log = (!self.sites.is_empty()).then(new_log).transpose()?;
+        let handle = context.backend.capture(&mut |stream| {
+            let slot = fault_log.as_ref().map(|log| Slot::new(log.at(0).buffer, 0));
+            // SAFETY: nothing runs now, and `replay` orders the graph as a whole.
+            unsafe {
+                if let Some(Slot { log, .. }) = slot {
+                    let to = Binding::new(log, 0);
+                    let clear = Transfer::Zero { to, bytes: 4 };
+                    context.backend.transfer(stream, clear)?;
+                }
+                self.queue_steps(stream, slot)
+            }
+        })?;
+        Ok(handle.map(|handle| Graph { handle, fault_log }))
+    }
+
+    /// Its device.
+    pub fn device(&self) -> AnyDevice {
+        AnyDevice(self.tape.context)
+    }
+
+    /// Queues the work on the device's own queue.
+    ///
+    /// A replay counts as one launch where faults are concerned: the first marks all that it writes.
+    pub fn replay(&self) -> Result<()> {
+        self.replay_to(self.tape.context.streams.main(self.tape.context)?)
+    }
+
+    /// As [`replay`](Self::replay), on a queue of the same device.
+    pub fn replay_on(&self, queue: &Queue) -> Result<()> {
+        let (ours, theirs) = (self.device(), queue.device());
+        if ours != theirs {
+            return Err(Error::InvalidArgument(format!(
+                "the recording is for {ours}, but the queue is on {theirs}"
+            )));
+        }
+        self.replay_to(queue.stream())
+    }
+
+    fn replay_to(&self, stream: &'static Stream) -> Result<()> {
+        if tape::is_capturing() {
+            return tape::add_tape(&self.tape);
+        }
+        let context = self.tape.context;
+        let claim = context.replays.write();
+        let _claim = claim.unwrap_or_else(PoisonError::into_inner);
+        let own_log = self.graph.as_ref().and_then(|it| it.fault_log.as_ref());
+        let uses = || {
+            let arrays = self.tape.uses.iter();
+            let arrays = arrays.map(|used| (&used.memory, used.is_written));
+            arrays.chain(own_log.map(|log| (log, true)))
+        };
+        let mut marks = Marks::default();
+        uses().try_for_each(|(memory, writes)| memory.acquire(stream, writes, &mut marks))?;
+        let reserve = || context.ledger.reserve(context);
+        let reserved = (!self.sites.is_empty()).then(reserve).transpose()?;
+        let slot = reserved.as_ref().map(|reserved| reserved.slot());
+
+        // SAFETY: the claim keeps all other calls off this memory, and the stream follows their work.
+        let outcome = unsafe {
+            match &self.graph {
+                Some(graph) => self.queue_graph(graph, &stream.handle, slot),
+                None => self.queue_steps(&stream.handle, slot),
+            }
+        };
+        let ticket = stream.ticket();
+        own_log.inspect(|log| log.release(ticket, true, &Marks::default()));
+        if let Some(reserved) = reserved {
+            marks.insert(context.ledger.commit(reserved, &self.sites, ticket));
+        }
+        for used in &self.tape.uses {
+            used.memory.release(ticket, used.is_written, &marks);
+        }
+        outcome
+    }
+
+    /// # Safety
+    ///
+    /// The stream is ordered after all the work that conflicts with the tape's.
+    unsafe fn queue_steps(&self, stream: &Handle, mut slot: Option<Slot<'_>>) -> Result<()> {
+        let context = self.tape.context;
+        let at = |place: Place| self.tape.uses[place.memory].memory.at(place.offset);
+        for step in &self.tape.steps {
+            match *step {
+                Step::Launch(ref call) => {
+                    let submission = Submission {
+                        context,
+                        stream,
+                        prepared: &call.prepared,
+                        slot: slot.filter(|_| call.prepared.may_fault()),
+                    };
+                    let buffers = call.operands.iter().map(|operand| at(operand.place));
+                    // SAFETY: the call was checked when it was captured, and the caller orders it.
+                    unsafe { submission.queue(buffers, &mut Words::from_slice(&call.words)) }?;
+                    if let Some(slot) = slot.as_mut().filter(|_| call.prepared.may_fault()) {
+                        slot.site += 1;
+                    }
+                }
+                Step::Write { to, from, bytes } => {
+                    let to = at(to);
+                    let transfer = match from.map(at) {
+                        Some(from) => Transfer::Copy { to, from, bytes },
+                        None => Transfer::Zero { to, bytes },
+                    };
+                    // SAFETY: as above.
+                    unsafe { context.backend.transfer(stream, transfer) }?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::queue_steps`], and for the graph's own log too.
+    unsafe fn queue_graph(
+        &self,
+        graph: &Graph,
+        stream: &Handle,
+        slot: Option<Slot<'_>>,
+    ) -> Result<()> {
+        let backend = &self.tape.context.backend;
+        // SAFETY: the caller's promise, and `self` keeps all that the graph uses.
+        unsafe { backend.replay(stream, &graph.handle) }?;
+        let (Some(own_log), Some(slot)) = (&graph.fault_log, slot) else {
+            return Ok(());
+        };
+        for (to, from) in log::fault_bytes(slot.number)
+            .iter()
+            .zip(log::fault_bytes(0))
+        {
+            let copy = Transfer::Copy {
+                to: Binding::new(slot.log, to.start),
+                from: own_log.at(from.start),
+                bytes: from.len(),
+            };
+            // SAFETY: both are slots of whole logs, and this replay's alone.
+            unsafe { backend.transfer(stream, copy) }?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Recording {
+    fn drop(&mut self) {
+        if self.graph.is_some() {
+            // It may still be running. If the device has failed, nothing is.
+            _ = self.tape.context.streams.finish_all(self.tape.context);
+        }
+    }
+}
+
+impl fmt::Debug for Recording {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recording")
+            .field("device", &self.device())
+            .field("steps", &self.tape.steps.len())
+            .field("is_graph", &self.graph.is_some())
+            .finish()
+    }
+}

@@ -1,0 +1,136 @@
+//! The ways to widen a launch that are worth timing.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use super::{Search, Tuning, size_class};
+use crate::backend::Strategy;
+use crate::compile::{Groups, Request, Source};
+use crate::gpu::Plan;
+use crate::ir::Role;
+use crate::runtime::definition::Lowered;
+use crate::runtime::device::Context;
+use crate::runtime::tape::Tape;
+use crate::{DeviceInfo, Error, Result};
+
+/// The items of a thread along the last axis but one and along the last, and whether the latter are
+/// side by side.
+const FACTORS: &[([usize; 2], bool)] = &[
+    ([1, 1], false),
+    ([1, 2], false),
+    ([1, 4], false),
+    ([1, 8], false),
+    ([1, 4], true),
+    ([1, 8], true),
+    ([2, 1], false),
+    ([4, 1], false),
+    ([8, 1], false),
+    ([2, 4], true),
+    ([4, 4], true),
+    ([8, 2], true),
+];
+
+/// The threads along those axes, where the choice is ours.
+const THREADS: &[[usize; 2]] = &[[8, 32], [2, 128]];
+const THREADS_IN_A_LINE: &[[usize; 2]] = &[[1, 128], [1, 512]];
+
+/// The size of widened kernel past which compiling it would take seconds.
+const MAX_SIZE: usize = 20_000;
+
+/// Has `launch` run once, by the best plan. With none, it leaves the choice to the compiler.
+pub(crate) fn tune_plan(
+    context: &'static Context,
+    lowered: &Lowered,
+    request: &Request,
+    launch: &mut dyn FnMut(Option<&Plan>) -> Result<()>,
+) -> Result<Tuning> {
+    let groups = Groups::new(&lowered.header, &request.extent, context.info())?;
+    let params = lowered.header.params.iter().zip(&request.words);
+    let case = params.filter_map(|(param, &word)| match param.role {
+        Role::Constant => Some(word),
+        Role::Extent | Role::Stride => Some(size_class(word)),
+        Role::Scalar => None,
+    });
+    let range = groups.range.iter().map(|&extent| size_class(extent));
+    let case = (range.chain(case).collect::<Vec<_>>(), &groups.workgroup);
+    let mut key = DefaultHasher::new();
+    (lowered.outline().fingerprint, &case, groups.is_given).hash(&mut key);
+
+    let tuning = context.tunings.get_or(key.finish(), || {
+        let plans = candidates(&lowered.source, &groups, context.info());
+        if plans.len() == 1 {
+            return Ok(Tuning::untried(describe(&None)));
+        }
+        let search = Search {
+            context,
+            case: format!("{case:?}"),
+            labels: plans.iter().map(describe).collect(),
+        };
+        let tuning = search.run(&mut |index| {
+            let plan = plans[index].as_ref();
+            let tape = Tape::capture(context, || launch(plan))?;
+            let mut kernels = tape.calls().filter_map(|call| call.prepared.kernel());
+            if plan.is_some() && kernels.any(|kernel| kernel.plan() != plan) {
+                let why = "the kernel's barriers, subgroups or local arrays do not allow it";
+                return Err(Error::InvalidArgument(why.to_owned()));
+            }
+            drop(kernels);
+            Ok(tape)
+        })?;
+        let plan = plans[tuning.best].clone().map(Arc::new);
+        Ok(Tuning { plan, ..tuning })
+    })?;
+    launch(tuning.plan.as_deref()).map(|()| tuning)
+}
+
+fn candidates(source: &Source, groups: &Groups, info: &DeviceInfo) -> Vec<Option<Plan>> {
+    let (rank, mut plans) = (groups.workgroup.len(), vec![None]);
+    if info.strategy != Strategy::Gpu || groups.is_empty() {
+        return plans;
+    }
+    let along_axes = |last_two: [usize; 2]| {
+        let mut all = vec![1; rank.max(2) - 2];
+        all.extend(&last_two[2 - rank.min(2)..]);
+        all
+    };
+    let is_free = !source.observes_group() && !groups.is_given;
+    for &([outer, last], adjacent) in FACTORS {
+        if rank == 1 && outer > 1 || source.size() * outer * last > MAX_SIZE {
+            continue;
+        }
+        let shapes = if rank == 1 {
+            THREADS_IN_A_LINE
+        } else {
+            THREADS
+        };
+        let tile = |&[rows, columns]: &[usize; 2]| along_axes([rows * outer, columns * last]);
+        let tiles = match is_free {
+            true => shapes.iter().map(tile).collect(),
+            false => vec![groups.workgroup.clone()],
+        };
+        let factors = along_axes([outer, last]);
+        let divides = |tile: &Vec<usize>| tile.iter().zip(&factors).all(|(a, b)| a % b == 0);
+        plans.extend(tiles.into_iter().filter(divides).map(|tile| {
+            Some(Plan {
+                factors: factors.clone(),
+                adjacent,
+                ..Plan::plain(&tile)
+            })
+        }));
+    }
+    plans
+}
+
+fn describe(plan: &Option<Plan>) -> String {
+    let Some(Plan {
+        tile,
+        factors,
+        adjacent,
+        ..
+    }) = plan
+    else {
+        return "the compiler's choice".to_owned();
+    };
+    let layout = if *adjacent { ", side by side" } else { "" };
+    format!("workgroup {tile:?}, {factors:?} items a thread{layout}")
+}

@@ -1,0 +1,218 @@
+//! Gathers each source's counters: by running a program, or from the files of an earlier run.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::path::Path;
+use std::process::Command;
+
+use gridlane_core::Result;
+
+use crate::analyse::{Evidence, Readings};
+use crate::dispatch::{self, Counters, Dispatch, SECONDS};
+use crate::probe::{Kernel, Launch, Run};
+use crate::process::{Runner, Variation, scratch};
+use crate::tools::{self, rocprof};
+use crate::{Architecture, Metric, Options, Profile, Selection, Source, failure};
+
+/// Runs a program as often as the options need, and reports on the kernels that it launches.
+///
+/// It takes the command's arguments, variables and folder. The program must launch the same kernels
+/// in each run. What it prints in the first goes to standard error.
+///
+/// # Errors
+///
+/// The program failed or launched no kernel that matches, or a metric that was named cannot be had.
+pub fn profile(program: &Command, options: &Options) -> Result<Profile> {
+    let (is_kept, wanted) = (options.filter()?, options.selection.wanted()?);
+    let mut runner = Runner {
+        program,
+        timeout: options.timeout,
+        has_run: false,
+        timed_out: false,
+    };
+    let mut evidence = Evidence {
+        command: runner.words().map(|it| it.display().to_string()).collect(),
+        timed: vec![runner.run(Variation::default())?],
+        ..Evidence::default()
+    };
+    let kernels = matching(&evidence.timed[0], &is_kept, options)?;
+    let has_counters = |kernel: &&Kernel| kernel.device.target.parse::<Architecture>().is_ok();
+    let gpu = kernels.iter().copied().find(has_counters);
+    let entries: BTreeSet<_> = kernels.iter().map(|kernel| kernel.entry.as_str()).collect();
+    let entries = Vec::from_iter(entries).join("|");
+    evidence.architecture = gpu.and_then(|kernel| kernel.device.target.parse().ok());
+    let mut resolved = options.selection.resolve(evidence.architecture)?;
+
+    if let Some(architecture) = evidence.architecture {
+        match read_counters(&mut runner, architecture, &resolved.0, &entries, options) {
+            Ok(replays) => evidence.counted = replays,
+            Err(why) => {
+                resolved = options.selection.resolve_because(None, &why.to_string())?;
+                resolved
+                    .1
+                    .get_or_insert(format!("there are no hardware counters: {why}"));
+            }
+        }
+    }
+    if wanted.iter().any(|metric| metric.source == Source::Counts) {
+        let model = |Architecture(row)| format!("{},{}", row.subgroup_size, row.sector_bytes);
+        evidence.sampled = runner.run(Variation {
+            counts: Some(options.architecture.map_or("own".to_owned(), model)),
+            ..Variation::default()
+        })?;
+    }
+    for _ in 1..options.replays {
+        evidence.timed.push(runner.run(Variation::default())?);
+    }
+    let cut_short = "the program was ended at the timeout, so its later launches are missing";
+    evidence.warnings.extend(resolved.1);
+    evidence
+        .warnings
+        .extend(runner.timed_out.then(|| cut_short.to_owned()));
+    Ok(evidence.analyse(&resolved.0, &is_kept, options))
+}
+
+/// The kernels that ran and are kept, of which there must be one.
+fn matching<'a>(
+    run: &'a Run,
+    is_kept: &dyn Fn(&str) -> bool,
+    options: &Options,
+) -> Result<Vec<&'a Kernel>> {
+    let launched: BTreeSet<usize> = run.launches.iter().map(|it| it.kernel).collect();
+    let launched = launched.into_iter().map(|position| &run.kernels[position]);
+    let (kept, others): (Vec<_>, Vec<_>) = launched.partition(|kernel| is_kept(&kernel.name));
+    let others: BTreeSet<_> = others.iter().map(|kernel| kernel.name.as_str()).collect();
+    match &options.kernels {
+        _ if !kept.is_empty() => Ok(kept),
+        Some(pattern) if !others.is_empty() => Err(failure(format!(
+            "no kernel matches `{pattern}`; there are {}",
+            Vec::from_iter(others).join(", ")
+        ))),
+        _ => Err(failure("the program launched no gridlane kernel")),
+    }
+}
+
+/// The hardware's counters for each replay.
+fn read_counters(
+    runner: &mut Runner<'_>,
+    architecture: Architecture,
+    metrics: &[Metric],
+    entries: &str,
+    options: &Options,
+) -> Result<Vec<Readings>> {
+    let passes = architecture.passes(metrics);
+    if passes.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (tool, path) = tools::find(architecture).map_err(failure)?;
+    let replay = |_| {
+        let mut readings = Readings::default();
+        for counters in &passes {
+            let folder = scratch()?;
+            let mut wrapper = tool.arguments(counters, entries, folder.path());
+            wrapper.insert(0, path.clone().into());
+            let run = runner.run(Variation {
+                wrapper,
+                counts: None,
+            });
+            // A tool that failed has often said why in its file.
+            let dispatches = tool.read(folder.path())?;
+            attribute(&run?, dispatches, architecture, &mut readings);
+        }
+        Ok(readings)
+    };
+    (0..options.replays.max(1)).map(replay).collect()
+}
+
+/// Gives each launch the next of the tool's dispatches that have its name.
+fn attribute(
+    run: &Run,
+    dispatches: Vec<Dispatch>,
+    architecture: Architecture,
+    readings: &mut Readings,
+) {
+    let mut queues: HashMap<String, VecDeque<Counters>> = HashMap::new();
+    for Dispatch {
+        kernel, counters, ..
+    } in dispatches
+    {
+        queues.entry(kernel).or_default().push_back(counters);
+    }
+    for (key, kernel, _) in run.keyed() {
+        let is_seen = kernel.device.target.parse().ok() == Some(architecture);
+        if let Some(queue) = queues.get_mut(&kernel.entry)
+            && is_seen
+            && queue.len() >= kernel.parts
+        {
+            let parts: Vec<_> = queue.drain(..kernel.parts).collect();
+            readings.add(key, dispatch::sum(&parts));
+        }
+    }
+}
+
+/// Reports on what rocprofv3 wrote as CSV, for any program: one file, or a folder of them with a
+/// file of counters for each pass. [`Options::architecture`] is needed if there is no file of agents.
+///
+/// # Errors
+///
+/// A file is empty, cut short or lacks a column. The error names it.
+pub fn import_rocprof(path: &Path, options: &Options) -> Result<Profile> {
+    let is_kept = options.filter()?;
+    let agents = rocprof::files(path, rocprof::AGENTS)?;
+    let device = agents.first().map(|path| rocprof::read_gpu(path));
+    let device = device.transpose()?.unwrap_or_default();
+    let architecture = options.architecture.or(device.target.parse().ok());
+
+    let as_run = |dispatches: &[Dispatch]| {
+        let kernel = |it: &Dispatch| Kernel {
+            name: it.kernel.clone(),
+            device: device.clone(),
+            ..Kernel::default()
+        };
+        let launch = |(kernel, it): (usize, &Dispatch)| Launch {
+            kernel,
+            start: it.start,
+            seconds: it.counters[SECONDS],
+        };
+        Run {
+            kernels: dispatches.iter().map(kernel).collect(),
+            launches: dispatches.iter().enumerate().map(launch).collect(),
+        }
+    };
+    let mut files = match path.is_file() {
+        true => vec![path.to_owned()],
+        false => rocprof::files(path, rocprof::COUNTERS)?,
+    };
+    if files.is_empty() {
+        files = rocprof::files(path, rocprof::TRACE)?;
+    }
+    let (mut readings, mut first) = (Readings::default(), None);
+    for file in &files {
+        let dispatches = rocprof::read_dispatches(file)?;
+        rocprof::check_power_level(&dispatches)?;
+        let run = as_run(&dispatches);
+        for ((key, ..), dispatch) in run.keyed().zip(dispatches) {
+            readings.add(key, dispatch.counters);
+        }
+        first.get_or_insert(run);
+    }
+    let none = || failure(format!("{} has no CSV files of rocprofv3", path.display()));
+    let run = first.ok_or_else(none)?;
+    matching(&run, &is_kept, options)?;
+
+    let (mut metrics, warning) = options.selection.resolve(architecture)?;
+    metrics.retain(|metric| metric.source != Source::Counts);
+    let evidence = Evidence {
+        timed: vec![run],
+        counted: vec![readings],
+        architecture,
+        warnings: Vec::from_iter(warning),
+        ..Evidence::default()
+    };
+    let mut profile = evidence.analyse(&metrics, &is_kept, options);
+    if options.selection == Selection::Available {
+        // The files have what they have.
+        let kernels = profile.kernels.iter_mut();
+        kernels.for_each(|kernel| kernel.metrics.retain(|it| it.value.is_some()));
+    }
+    Ok(profile)
+}

@@ -1,0 +1,36 @@
+//! Profiles any gridlane program, unchanged. `gridlane profile` is this crate's command.
+//!
+//! ```no_run
+//! use gridlane_profile::{Options, Selection, profile};
+//!
+//! let mut options = Options::default();
+//! options.selection = Selection::Preset("compute".to_owned());
+//! let profile = profile(&std::process::Command::new("./simulate"), &options)?;
+//! println!("{profile}");
+//! # Ok::<(), gridlane_core::Error>(())
+//! ```
+//!
+//! Each [`Metric`] has one of three [`Source`]s, and is a formula over that source's counters. The
+//! formulas are data, kept for each [`Architecture`].
+
+mod analyse;
+mod collect;
+mod dispatch;
+mod metrics;
+mod options;
+mod output;
+mod probe;
+mod process;
+mod report;
+mod tools;
+
+pub use collect::{import_rocprof, profile};
+pub use metrics::{Architecture, Metric, PRESETS, Selection, Source};
+pub use options::{Aggregate, Options};
+pub use report::{
+    DeviceReport, KernelReport, LaunchReport, LineReport, Profile, Reading, Statistic,
+};
+
+fn failure(text: impl std::fmt::Display) -> gridlane_core::Error {
+    gridlane_core::Error::Profile(text.to_string())
+}

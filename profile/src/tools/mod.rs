@@ -1,0 +1,39 @@
+//! The vendors' tools that read hardware counters.
+
+mod ncu;
+pub mod rocprof;
+mod table;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use gridlane_core::Result;
+
+use crate::Architecture;
+use crate::dispatch::Dispatch;
+
+pub trait Tool {
+    /// Its name, and the folder where it usually is if it is not on the path.
+    fn home(&self) -> (&'static str, &'static str);
+    /// What makes it read these counters for the kernels that match, and write into the folder.
+    fn arguments(&self, counters: &[&str], kernels: &str, folder: &Path) -> Vec<OsString>;
+    /// What it wrote there, in the order of the launches.
+    fn read(&self, folder: &Path) -> Result<Vec<Dispatch>>;
+}
+
+/// The tool for an architecture, and where it is; or else why there is none.
+pub fn find(architecture: Architecture) -> Result<(&'static dyn Tool, PathBuf), String> {
+    let tool: &dyn Tool = match architecture.is_amd() {
+        true => &rocprof::Rocprof,
+        false => &ncu::Ncu,
+    };
+    let (name, usual_folder) = tool.home();
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders = std::env::split_paths(&path).chain([usual_folder.into()]);
+    let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+    let mut paths = folders.map(|folder| folder.join(&file));
+    let found = paths.find(|path| path.is_absolute() && path.is_file());
+    found
+        .map(|path| (tool, path))
+        .ok_or_else(|| format!("{name} is not installed, or not on the path"))
+}

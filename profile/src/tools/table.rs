@@ -1,0 +1,91 @@
+//! A tool's CSV file, read by the names of its columns. Every error names the file.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use csv::StringRecord;
+use gridlane_core::{Error, Result};
+
+use crate::failure;
+
+pub struct Table<'a> {
+    path: &'a Path,
+    pub columns: StringRecord,
+    records: Vec<StringRecord>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    table: &'a Table<'a>,
+    pub record: &'a StringRecord,
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    std::fs::read_to_string(path).map_err(|why| failure(format!("{}: {why}", path.display())))
+}
+
+impl<'a> Table<'a> {
+    pub fn parse(path: &'a Path, text: &str) -> Result<Self> {
+        let error = |why: &dyn Display| failure(format!("{}: {why}", path.display()));
+        if text.trim().is_empty() {
+            return Err(error(&"the file is empty"));
+        }
+        // The tools end every row, and half a number would still parse.
+        if !text.ends_with(['\n', '\r']) || !text.matches('"').count().is_multiple_of(2) {
+            return Err(error(&"the file is cut short: its last row has no end"));
+        }
+        let mut reader = csv::ReaderBuilder::new()
+            .trim(csv::Trim::All)
+            .from_reader(text.as_bytes());
+        let columns = reader.headers().map_err(|why| error(&why))?.clone();
+        let records = reader.records().collect::<Result<Vec<_>, _>>();
+        let mut records = records.map_err(|why| error(&why))?;
+        records.retain(|record| record.iter().any(|field| !field.is_empty()));
+        Ok(Self {
+            path,
+            columns,
+            records,
+        })
+    }
+
+    pub fn has(&self, column: &str) -> bool {
+        self.columns.iter().any(|name| name == column)
+    }
+
+    /// Its rows, of which there must be one.
+    pub fn rows(&self) -> Result<impl Iterator<Item = Row<'_>>> {
+        if self.records.is_empty() {
+            return Err(failure(format!(
+                "{}: the file has no rows",
+                self.path.display()
+            )));
+        }
+        Ok(self.records.iter().map(|record| Row {
+            table: self,
+            record,
+        }))
+    }
+}
+
+impl<'a> Row<'a> {
+    pub fn error(self, why: impl Display) -> Error {
+        let line = self.record.position().map_or(0, csv::Position::line);
+        failure(format!("{}, line {line}: {why}", self.table.path.display()))
+    }
+
+    pub fn text(self, column: &str) -> Result<&'a str> {
+        let position = self.table.columns.iter().position(|name| name == column);
+        let field = position.and_then(|position| self.record.get(position));
+        field.ok_or_else(|| self.error(format!("there is no column `{column}`")))
+    }
+
+    pub fn number<T: std::str::FromStr>(self, column: &str) -> Result<T> {
+        let text = self.text(column)?;
+        let malformed = |_| {
+            self.error(format!(
+                "`{column}` is {text:?}, which is not the number that it should be"
+            ))
+        };
+        text.parse().map_err(malformed)
+    }
+}

@@ -4,8 +4,10 @@ use std::ffi::{CString, c_void};
 use std::sync::Arc;
 use std::time::Duration;
 
-use cudarc::driver::sys::{CUevent_flags, CUfunction, CUmodule};
-use cudarc::driver::{CudaContext, CudaSlice, CudaStream, DevicePtr, result};
+use cudarc::driver::sys::{
+    CUevent_flags, CUfunction, CUgraphInstantiate_flags, CUmodule, CUstreamCaptureMode,
+};
+use cudarc::driver::{CudaContext, CudaGraph, CudaSlice, CudaStream, DevicePtr, result};
 use gridlane::DeviceInfo;
 use gridlane_cuda::SmTarget;
 
@@ -20,7 +22,7 @@ pub struct Peer {
 }
 
 pub struct Cuda {
-    stream: Arc<CudaStream>,
+    pub stream: Arc<CudaStream>,
     module: CUmodule,
 }
 
@@ -104,6 +106,15 @@ impl Call<'_> {
                 &mut self.pointers,
             )
         }?)
+    }
+
+    /// A native graph of this many launches.
+    pub fn graph(&mut self, launches: usize) -> Result<CudaGraph> {
+        let stream = &self.cuda.stream;
+        stream.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED)?;
+        (0..launches).try_for_each(|_| self.launch())?;
+        let flags = CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
+        Ok(stream.end_capture(flags)?.ok_or("the graph is empty")?)
     }
 
     pub fn finish(&self) -> Result<()> {

@@ -15,6 +15,7 @@ mod measure;
 mod overhead;
 mod pocl;
 mod table;
+mod transfers;
 
 use measure::Bench;
 
@@ -65,8 +66,10 @@ fn main() -> Result<()> {
     }
     table::print(&bench.rows, peers);
     if is_wanted("launch") {
-        overhead::measure(&bench)
-    } else {
-        Ok(())
+        overhead::measure(&bench)?;
+    }
+    match bench.cuda.as_ref().filter(|_| is_wanted("transfers")) {
+        Some(cuda) => transfers::measure(&bench.device, cuda),
+        None => Ok(()),
     }
 }

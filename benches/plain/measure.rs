@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use gridlane::prelude::*;
 use gridlane::{Launch, Shape};
+use gridlane_core::gpu::Plan;
 use rayon::prelude::*;
 
 use crate::Result;
@@ -118,6 +119,18 @@ pub fn on_host<'a>(mut run: impl FnMut() -> Result<()> + 'a) -> Contestant<'a> {
     })
 }
 
+/// Times by the device's clock.
+pub fn on_device<'a>(
+    device: &'a AnyDevice,
+    mut run: impl FnMut() -> gridlane::Result<()> + 'a,
+) -> Contestant<'a> {
+    Box::new(move |runs| {
+        let start = Event::now(device)?;
+        (0..runs).try_for_each(|_| run())?;
+        Ok(Event::now(device)?.elapsed_since(&start)?)
+    })
+}
+
 pub struct Bench {
     pub device: AnyDevice,
     /// The peers, if the device is an NVIDIA GPU. Otherwise the peer is rayon.
@@ -167,11 +180,7 @@ impl Bench {
         let mut got = output.to_vec()?;
         check("gridlane", &got, &expected)?;
 
-        let mut contestants: Vec<Contestant<'_>> = vec![Box::new(|runs| {
-            let start = Event::now(&self.device)?;
-            (0..runs).try_for_each(|_| ours(&mut output))?;
-            Ok(Event::now(&self.device)?.elapsed_since(&start)?)
-        })];
+        let mut contestants = vec![on_device(&self.device, || ours(&mut output))];
         match &self.cuda {
             None => {
                 if let Some(pocl) = &self.pocl {
@@ -200,14 +209,21 @@ impl Bench {
                     check(peer.name, &got, &expected)?;
                     contestants.push(Box::new(move |runs| call.time(runs)));
                 }
+                let mut output = Array::zeros(&self.device, job.output)?;
+                let (ours, range) = (job.ours, job.range);
+                let unwidened =
+                    move || ours(&mut output, &|it| it.plan(Plan::unwidened()).launch(range));
+                contestants.push(on_device(&self.device, unwidened));
             }
         }
-        let seconds = race(&mut contestants)?;
+        let mut seconds = race(&mut contestants)?;
         drop(contestants);
+        let unwidened = seconds.pop_if(|_| self.cuda.is_some());
         self.rows.push(Row {
             name: self.name,
             work: job.work,
             seconds,
+            unwidened,
             first_launch,
         });
         Ok(())

@@ -9,6 +9,8 @@ pub struct Row {
     pub work: Work,
     /// Ours first, and then each peer's that the job has.
     pub seconds: Vec<f64>,
+    /// On a GPU, ours with one item a thread.
+    pub unwidened: Option<f64>,
     /// On the CPU it includes the run.
     pub first_launch: Duration,
 }
@@ -36,7 +38,7 @@ pub fn print(rows: &[Row], peers: &[&str]) {
     peers
         .iter()
         .for_each(|peer| print!("{peer:>12}{:>12}", "ratio"));
-    println!("{:>12}{:>12}", "of round", "first, ms");
+    println!("{:>12}{:>12}{:>12}", "of round", "widening", "first, ms");
     for row in rows {
         let unit = match row.work {
             Work::Bytes(_) => "GB/s",
@@ -59,8 +61,9 @@ pub fn print(rows: &[Row], peers: &[&str]) {
         });
         let of_round = round.and_then(|round| Some(row.rate(0)? / round.rate(0)?));
         println!(
-            "{}{}",
+            "{}{}{}",
             cell(of_round, 2),
+            cell(row.unwidened.map(|it| it / row.seconds[0]), 2),
             cell(Some(row.first_launch.as_secs_f64() * 1e3), 1)
         );
     }

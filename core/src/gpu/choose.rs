@@ -77,6 +77,10 @@ pub(super) fn choose(lowering: &Lowering<'_>) -> Choice {
         .traits
         .plan
         .clone()
+        .map(|plan| match plan == Plan::unwidened() {
+            true => chooser.plan(&[], false),
+            false => plan,
+        })
         .and_then(|plan| chooser.apply(plan, "as the launch asked"));
     asked
         .ok_or(())

@@ -25,6 +25,11 @@ impl Plan {
         }
     }
 
+    /// Asks for one item a thread, in a workgroup of the compiler's choice.
+    pub fn unwidened() -> Self {
+        Self::plain(&[])
+    }
+
     /// The items of one thread.
     pub fn copies(&self) -> usize {
         self.factors.iter().product()

@@ -115,10 +115,13 @@ pub fn read_dispatches(path: &Path) -> Result<Vec<Dispatch>> {
 
 fn timed_dispatch(row: Row<'_>) -> Result<Dispatch> {
     // These are beyond what a float holds exactly.
-    let (start, end): (u64, u64) = (row.number("Start_Timestamp")?, row.number("End_Timestamp")?);
+    let (start, end): (u64, u64) = (
+        row.number("Start_Timestamp")?,
+        row.number_or_prefix("End_Timestamp")?,
+    );
     let nanoseconds = end
         .checked_sub(start)
-        .ok_or_else(|| row.error("it ends before it starts"))?;
+        .ok_or_else(|| row.error("it ends before it starts, or the file is cut short"))?;
     let name = row.text("Kernel_Name")?;
     Ok(Dispatch {
         kernel: name

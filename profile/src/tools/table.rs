@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::path::Path;
+use std::str::FromStr;
 
 use csv::StringRecord;
 use gridlane_core::{Error, Result};
@@ -12,6 +13,8 @@ pub struct Table<'a> {
     path: &'a Path,
     pub columns: StringRecord,
     records: Vec<StringRecord>,
+    /// Whether the last field has nothing after it, to show that it is whole.
+    is_open: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -30,9 +33,8 @@ impl<'a> Table<'a> {
         if text.trim().is_empty() {
             return Err(error(&"the file is empty"));
         }
-        // The tools end every row, and half a number would still parse.
-        if !text.ends_with(['\n', '\r']) || !text.matches('"').count().is_multiple_of(2) {
-            return Err(error(&"the file is cut short: its last row has no end"));
+        if !text.matches('"').count().is_multiple_of(2) {
+            return Err(error(&"the file is cut short within a text"));
         }
         let mut reader = csv::ReaderBuilder::new()
             .trim(csv::Trim::All)
@@ -45,6 +47,7 @@ impl<'a> Table<'a> {
             path,
             columns,
             records,
+            is_open: !text.ends_with(['\n', '\r', '"']),
         })
     }
 
@@ -79,7 +82,25 @@ impl<'a> Row<'a> {
         field.ok_or_else(|| self.error(format!("there is no column `{column}`")))
     }
 
-    pub fn number<T: std::str::FromStr>(self, column: &str) -> Result<T> {
+    /// Half a number still parses, so one that may have been cut is refused.
+    pub fn number<T: FromStr>(self, column: &str) -> Result<T> {
+        let Table {
+            columns,
+            records,
+            is_open,
+            ..
+        } = self.table;
+        let is_last = records
+            .last()
+            .is_some_and(|last| std::ptr::eq(last, self.record));
+        if *is_open && is_last && columns.iter().next_back() == Some(column) {
+            return Err(self.error("the file may be cut short: its last line has no end"));
+        }
+        self.number_or_prefix(column)
+    }
+
+    /// For a caller that can tell whether the number is whole.
+    pub fn number_or_prefix<T: FromStr>(self, column: &str) -> Result<T> {
         let text = self.text(column)?;
         let malformed = |_| {
             self.error(format!(

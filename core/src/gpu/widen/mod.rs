@@ -11,6 +11,8 @@
 //! its control, and goes on with only those copies. Copies mostly do agree at a guard, so a branch
 //! that is worth it gets a fast path on which all of them take it together.
 
+mod apart;
+
 use super::grid::Grid;
 use crate::analysis::uniformity::{Loads, Uniformity, Variation};
 use crate::ir::*;
@@ -31,6 +33,7 @@ pub fn widen(source: &Kernel, grid: &Grid<'_>) -> Option<Kernel> {
         b,
         values: vec![HandleMap::new(); copies.len()],
         targets: HandleMap::new(),
+        chosen_inputs: HandleSet::default(),
         is_possible: true,
     };
     widen.batch(&copies);
@@ -49,6 +52,8 @@ struct Widen<'a> {
     /// For each copy, what stands for each value of the source.
     values: Vec<HandleMap<Value, Value>>,
     targets: HandleMap<Label, (Label, Slots)>,
+    /// The inputs that a loop over copies has already given their values.
+    chosen_inputs: HandleSet<Value>,
     is_possible: bool,
 }
 
@@ -264,7 +269,7 @@ impl Widen<'_> {
         let results = self.slots(&inst.results, copies);
         let together = self.region(then, copies, &results);
         self.b.open();
-        classes.iter().for_each(|class| self.construct(inst, class));
+        self.apart(inst, classes);
         let apart = self.b.close(self.send(&inst.results, &results));
         let new = self.b.push(
             Op::If {
@@ -301,6 +306,7 @@ impl Widen<'_> {
                         .collective(Scope::Workgroup, Collective::Reduce(*combine), &[own]);
                 return self.bind(copies, inst.result(), total);
             }
+            Op::Eval(_) if self.chosen_inputs.contains(inst.result()) => return,
             Op::Eval(_) | Op::Load { .. } => of_all(&inst.results),
             Op::Barrier | Op::Allocate { .. } => Variation::UNIFORM,
             // Copies that agree on whether they fault need only one of them to report it.

@@ -1,0 +1,231 @@
+//! The profiler, on a program that knows nothing of it: this test's own executable.
+
+use std::process::Command;
+
+use gridlane::prelude::*;
+use gridlane::profile::{KernelReport, Options, Profile, Selection};
+
+#[allow(dead_code, reason = "the benchmark uses them all")]
+#[path = "../../benches/plain/kernels.rs"]
+mod kernels;
+
+const PROGRAM: [&str; 4] = ["program", "--exact", "--ignored", "--nocapture"];
+
+#[kernel(workgroup = [32, 32])]
+fn unpadded(out: &mut View<f32, 2>, a: &View<f32, 2>) {
+    let ([ly, lx], [gy, gx]) = (local_index(), group_index());
+    let mut tile = shared::<f32, _>([32, 32]);
+    tile[[ly, lx]] = a[global_index()];
+    barrier();
+    out[[gx * 32 + ly, gy * 32 + lx]] = tile[[lx, ly]];
+}
+
+#[kernel]
+fn strided(out: &mut [f32], x: &[f32]) {
+    let far = x[16 * global_id()];
+    out[global_id()] = far;
+}
+
+/// The side of its matrices, which is larger on a GPU so that the launches are widened.
+fn side(device: &str) -> usize {
+    if device == "cuda" { 1024 } else { 64 }
+}
+
+#[test]
+#[ignore = "the other tests profile it"]
+fn program() -> gridlane::Result<()> {
+    let device = default_device()?;
+    let n = side(&std::env::var("GRIDLANE_DEVICE").unwrap());
+    let (mut out, a) = (
+        Array::<f32, 2>::zeros(&device, [n, n])?,
+        Array::zeros(&device, [n, n])?,
+    );
+    let twice = Recording::capture(&device, || {
+        kernels::triad(&mut out, &a, &a, 3.0).launch(n * n)
+    })?;
+    (0..2).try_for_each(|_| twice.replay())?;
+    kernels::transpose(&mut out, &a).launch([n, n])?;
+    unpadded(&mut out, &a).launch([n, n])?;
+    kernels::matmul(&mut out, &a, &a).launch([n, n])?;
+    strided(&mut out, &a).launch(n * n / 16)?;
+    println!("the program's own output");
+    while std::env::var_os("HANG").is_some() {
+        std::thread::park();
+    }
+    device.synchronize()
+}
+
+fn profile(device: &str, options: &Options) -> Profile {
+    let mut program = Command::new(std::env::current_exe().unwrap());
+    program.args(PROGRAM).env("GRIDLANE_DEVICE", device);
+    gridlane::profile::profile(&program, options).unwrap()
+}
+
+fn kernel<'a>(profile: &'a Profile, name: &str) -> &'a KernelReport {
+    profile.kernels.iter().find(|it| it.name == name).unwrap()
+}
+
+#[test]
+fn counts_are_exact_and_tell_good_accesses_from_bad_on_any_architecture() {
+    for (architecture, sector_bytes) in [("sm_90", 32.0), ("gfx942", 64.0)] {
+        let mut options = Options::default();
+        options.architecture = architecture.parse().ok();
+        let profile = profile("cpu", &options);
+        let count = |name, metric| {
+            kernel(&profile, name)
+                .mean(&format!("counts.{metric}"))
+                .unwrap()
+        };
+        let n = side("cpu") as f64;
+        assert_eq!(kernel(&profile, "triad").launches, 2);
+        assert_eq!(count("triad", "flops"), 2.0 * n * n);
+        assert_eq!(count("triad", "bytes_loaded"), 8.0 * n * n);
+        assert_eq!(count("transpose", "bytes_stored"), 4.0 * n * n);
+        assert_eq!(count("matmul", "flops"), 2.0 * n * n * n);
+        assert_eq!(
+            count("matmul", "arithmetic_intensity"),
+            2.0 * n / (8.0 * n / 32.0 + 4.0)
+        );
+
+        assert_eq!(count("triad", "coalescing"), 100.0);
+        assert_eq!(count("transpose", "bank_conflicts"), 0.0);
+        assert!(count("unpadded", "bank_conflicts") > 15.0);
+        let lines = &kernel(&profile, "strided").lines;
+        let by_line = lines.iter().map(|line| line.coalescing.unwrap());
+        assert!(by_line.eq([400.0 / sector_bytes, 100.0]), "{profile}");
+        assert!(lines[0].file.ends_with("profile.rs") && lines[1].line == lines[0].line + 1);
+    }
+}
+
+#[test]
+fn counts_agree_with_ncu() {
+    if gridlane_conformance::require("cuda", open_device("cuda")).is_none() {
+        return;
+    }
+    let mut options = Options::default();
+    let names = "flops bytes_loaded bytes_stored total_flops bytes_requested lds_bank_conflicts";
+    options.selection = Selection::Metrics(names.split(' ').map(str::to_owned).collect());
+    let profile = profile("cuda", &options);
+    for name in ["triad", "transpose", "matmul"] {
+        let mean = |metric| kernel(&profile, name).mean(metric).unwrap();
+        let bytes = mean("counts.bytes_loaded") + mean("counts.bytes_stored");
+        for (ours, theirs) in [
+            (mean("counts.flops"), mean("compute.total_flops")),
+            (bytes, mean("memory.bytes_requested")),
+        ] {
+            assert!((ours - theirs).abs() <= 0.05 * theirs, "{profile}");
+        }
+    }
+}
+
+/// Whether it succeeded, its standard output and its standard error.
+fn run(arguments: &str, change: impl FnOnce(&mut Command)) -> (bool, String, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gridlane"));
+    command.args(arguments.split(' '));
+    if arguments.ends_with("--") {
+        command.arg(std::env::current_exe().unwrap()).args(PROGRAM);
+    }
+    // Nothing needs a home.
+    change(
+        command
+            .env("GRIDLANE_DEVICE", "cpu")
+            .env("HOME", "/nonexistent"),
+    );
+    let output = command.output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (
+        output.status.success(),
+        text(output.stdout),
+        text(output.stderr),
+    )
+}
+
+#[test]
+fn the_command_filters_replays_and_writes_every_form() {
+    let folder = tempfile::tempdir().unwrap();
+    let within = |command: &mut Command| _ = command.current_dir(folder.path());
+    let files = "-o p.json -o p.csv -o p.trace.json -o p.svg";
+    let (ok, out, said) = run(
+        &format!("profile -p compute -k ^tr -n 2 {files} --"),
+        within,
+    );
+    assert!(
+        ok && out.contains("triad [4096] on cpu: 2 launches"),
+        "{out}{said}"
+    );
+    assert!(
+        out.contains("transpose") && !out.contains("matmul"),
+        "{out}"
+    );
+    assert_eq!(said.matches("the program's own output").count(), 1);
+    assert!(
+        said.contains("warning: cannot measure compute.total_flops"),
+        "{said}"
+    );
+
+    let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap();
+    assert!(read("p.csv").contains("triad,cpu,4096,,2,counts.flops,FLOP,counts,8192,8192,8192"));
+    assert_eq!(read("p.trace.json").matches(r#""ph":"X""#).count(), 3);
+    assert!(read("p.svg").contains("GFLOP/s of f32"));
+    assert_eq!(run("profile --from p.json", within).1, out);
+}
+
+#[test]
+fn what_cannot_be_had_is_said() {
+    let refusal = |arguments, expected: &str| {
+        let (ok, _, said) = run(arguments, |_| {});
+        assert!(!ok && said.contains(expected), "{arguments}: {said}");
+    };
+    refusal(
+        "profile -m l2_hit_rate --",
+        "These are available: duration, counts.flops",
+    );
+    refusal("profile -m l3_hit_rate --", "no metric `l3_hit_rate`");
+    refusal("profile -k nothing --", "there are matmul, strided");
+    refusal("profile -k ( --", "not a regular expression");
+    refusal("profile -o p.xls --", "p.xls must end with");
+    refusal("profile -- no-such-program", "cannot run `no-such-program`");
+    refusal(
+        "metrics --arch gfx1100 -m total_flops",
+        "gfx1100 has no counters for it",
+    );
+
+    let (ok, out, said) = run("profile -p quick --top 1 --format csv --", |_| {});
+    assert!(ok && said.contains("Only times are left"), "{said}");
+    assert_eq!(out.lines().count(), 2);
+}
+
+#[test]
+fn a_program_that_never_ends_is_profiled_up_to_the_timeout() {
+    let hang = |command: &mut Command| _ = command.env("HANG", "1");
+    let (ok, out, said) = run("profile --time-only --timeout 5 --", hang);
+    assert!(
+        ok && said.contains("timeout") && out.contains("triad"),
+        "{out}{said}"
+    );
+}
+
+#[test]
+fn metrics_are_listed_with_their_sources_and_their_passes() {
+    let (_, passes, _) = run("metrics --arch MI300X --passes", |_| {});
+    assert_eq!(
+        passes.lines().map(|line| &line[..5]).collect::<Vec<_>>(),
+        ["pmc: "; 3]
+    );
+    let (_, on_cpu, _) = run("metrics", |_| {});
+    assert!(
+        on_cpu.contains(" counts ") && !on_cpu.contains(" counters "),
+        "{on_cpu}"
+    );
+}
+
+#[test]
+fn devices_give_each_figure_with_its_source() {
+    let (ok, out, _) = run("devices --json", |_| {});
+    let listing: serde_json::Value = serde_json::from_str(&out).unwrap();
+    let devices = listing["devices"].as_array().unwrap();
+    let cpu = devices.iter().find(|it| it["id"] == "cpu").unwrap();
+    assert!(ok && cpu["default"] == true);
+    assert_eq!(cpu["figures"]["compute_units"]["source"], "reported");
+    assert!(cpu["figures"].get("bandwidth").is_none());
+}

@@ -1,0 +1,264 @@
+//! The AMD path, on files laid out as rocprofv3 writes them and on a stand-in for the tool.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use gridlane_conformance::require;
+use gridlane_profile::{Aggregate, Options, Profile, Selection, import_rocprof};
+
+const HOSTILE: &str = "=f<a, \"b\">(&c)\u{1b}[2J</text>";
+
+/// Its columns are in another order than any release's, and its rows in none.
+fn counters(rows: &[(u32, &str, &str, &str, u64)]) -> String {
+    let row = |&(id, kernel, counter, value, length): &(u32, &str, &str, &str, u64)| {
+        let (kernel, start) = (
+            kernel.replace('"', "\"\""),
+            (1 << 60) + 1_000_000 * u64::from(id),
+        );
+        format!(
+            "\"{kernel}\",{value},\"{counter}\",{},{start},\"Agent 4\",{id}\n",
+            start + length
+        )
+    };
+    let heading = "\"Kernel_Name\",\"Counter_Value\",\"Counter_Name\",\"End_Timestamp\",\
+        \"Start_Timestamp\",\"Agent_Id\",\"Dispatch_Id\"\n";
+    rows.iter()
+        .map(row)
+        .fold(heading.to_owned(), |text, row| text + &row)
+}
+
+fn import(files: &[(&str, &str)], change: impl FnOnce(&mut Options)) -> Result<Profile, String> {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    let mut options = Options::default();
+    options.architecture = "gfx1201".parse().ok();
+    change(&mut options);
+    import_rocprof(folder.path(), &options).map_err(|why| why.to_string())
+}
+
+fn two_passes(kernel: &str, change: impl FnOnce(&mut Options)) -> Profile {
+    let first = counters(&[
+        (2, kernel, "GL2C_HIT_sum", "9.0e+02", 3000),
+        (1, kernel, "GL2C_HIT_sum", "10.000000", 1000),
+        (1, kernel, "GL2C_MISS_sum", "90", 1000),
+        (3, "idle", "GL2C_HIT_sum", "0", 10),
+        (2, kernel, "GL2C_MISS_sum", "0", 3000),
+        (3, "idle", "GL2C_MISS_sum", "0", 10),
+    ]);
+    let second = counters(&[
+        (1, kernel, "GL2C_EA_RDREQ_sum", "1000", 1000),
+        (2, kernel, "GL2C_EA_RDREQ_sum", "1000", 3000),
+    ]);
+    let files = [
+        ("host/pass_1/out_counter_collection.csv", &*first),
+        ("host/pass_2/out_counter_collection.csv", &*second),
+    ];
+    import(&files, change).unwrap()
+}
+
+#[test]
+fn passes_are_joined_and_rates_and_ratios_are_those_of_the_totals() {
+    let profile = two_passes("copy.kd", |_| {});
+    let [copy, idle] = &profile.kernels[..] else {
+        panic!("{profile}");
+    };
+    assert_eq!((copy.name.as_str(), copy.launches), ("copy", 2));
+    assert_eq!(copy.mean("duration"), Some(2.0));
+    assert_eq!(copy.mean("memory.l2_hit_rate"), Some(91.0));
+    assert_eq!(
+        copy.mean("memory.hbm_read_bandwidth").map(f64::round),
+        Some(128.0)
+    );
+    assert_eq!(idle.mean("memory.l2_hit_rate"), None);
+
+    let each = two_passes("copy", |options| {
+        (options.aggregate, options.top) = (Aggregate::None, Some(2));
+    });
+    let rates = each.kernels.iter().map(|it| it.mean("memory.l2_hit_rate"));
+    assert!(rates.eq([Some(100.0), Some(10.0)]));
+}
+
+#[test]
+fn a_kernels_name_stays_text_in_every_form() {
+    let mut profile = two_passes(HOSTILE, |_| {});
+    assert!(!profile.to_string().contains('\u{1b}'));
+    assert_eq!(Profile::from_json(&profile.to_json()).unwrap(), profile);
+
+    let csv = profile.to_csv();
+    let mut rows = csv::Reader::from_reader(csv.as_bytes());
+    assert_eq!(
+        rows.records().next().unwrap().unwrap()[0],
+        format!("'{HOSTILE}")
+    );
+
+    let trace: serde_json::Value = serde_json::from_str(&profile.to_trace()).unwrap();
+    let second = &trace["traceEvents"][2];
+    assert_eq!(
+        (&second["name"], &second["ts"]),
+        (&HOSTILE.into(), &1000.0.into())
+    );
+
+    assert!(profile.to_roofline().is_err());
+    let names = ["counts.gflops", "counts.arithmetic_intensity"];
+    for (reading, name) in profile.kernels[0].metrics.iter_mut().zip(names) {
+        reading.name = name.to_owned();
+    }
+    let svg = profile.to_roofline().unwrap();
+    assert!(
+        svg.contains(r#">=f&lt;a, "b"&gt;(&amp;c)\u{1b}[2J&lt;/text&gt;</text>"#),
+        "{svg}"
+    );
+}
+
+#[test]
+fn a_file_that_is_cut_anywhere_within_a_row_or_is_empty_is_named() {
+    let whole = counters(&[(1, "f(a, b)", "SQ_WAVES", "16384.0", 1000)]);
+    for end in 0..whole.len() {
+        let why = import(&[("7_counter_collection.csv", &whole[..end])], |_| {}).unwrap_err();
+        assert!(why.contains("7_counter_collection.csv"), "{why}");
+    }
+    let renamed = whole.replace("Counter_Value", "Value");
+    let why = import(&[("counter_collection.csv", &renamed)], |_| {}).unwrap_err();
+    assert!(
+        why.contains("line 2: there is no column `Counter_Value`"),
+        "{why}"
+    );
+    assert!(import(&[], |_| {}).unwrap_err().contains("no CSV files"));
+
+    let from_windows = format!("\u{feff}{}", whole.replace('\n', "\r\n"));
+    let profile = import(&[("counter_collection.csv", &from_windows)], |_| {}).unwrap();
+    assert_eq!(profile.kernels[0].mean("compute.subgroups"), Some(16384.0));
+}
+
+#[test]
+fn counters_that_never_ticked_are_no_result() {
+    let asleep = counters(&[(1, "f", "GRBM_COUNT", "0", 1000)]);
+    let why = import(&[("counter_collection.csv", &asleep)], |_| {}).unwrap_err();
+    assert!(why.contains("STABLE_STD"), "{why}");
+}
+
+#[test]
+fn a_saved_profile_of_version_1_opens_whole() {
+    let saved = include_str!("version_1.json");
+    let profile = Profile::from_json(saved).unwrap();
+    assert_eq!(profile.kernels[0].mean("counts.flops"), Some(2048.0));
+    let parse = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
+    assert_eq!(parse(&profile.to_json()), parse(saved));
+
+    let newer = Profile::from_json(&saved.replace("\"version\": 1", "\"version\": 2"));
+    assert!(newer.unwrap_err().to_string().contains("version 2"));
+    assert!(Profile::from_json(&saved[..saved.len() / 2]).is_err());
+}
+
+/// `GRIDLANE_ROCPROF_SAMPLES` names a folder with `sdk-docs` and `mi300a-training`, which are
+/// listings from AMD's documentation.
+#[test]
+fn amds_own_listings_parse() {
+    let folder = std::env::var_os("GRIDLANE_ROCPROF_SAMPLES").map(PathBuf::from);
+    let folder = folder.ok_or("GRIDLANE_ROCPROF_SAMPLES is not set");
+    let Some(folder) = require("rocprof-samples", folder) else {
+        return;
+    };
+    let first = |path: &str| {
+        let mut options = Options::default();
+        (options.aggregate, options.architecture) = (Aggregate::None, "mi300a".parse().ok());
+        let profile = import_rocprof(&folder.join(path), &options).unwrap();
+        let kernel = profile.kernels[0].clone();
+        let nanoseconds = (1e3 * kernel.mean("duration").unwrap()).round();
+        (kernel, nanoseconds, profile.devices[0].clone())
+    };
+    let (kernel, nanoseconds, device) = first("sdk-docs");
+    assert!(
+        kernel
+            .name
+            .starts_with("void addition_kernel<float>(float*, ")
+    );
+    assert_eq!(
+        (nanoseconds, kernel.mean("compute.subgroups")),
+        (52151.0, Some(16384.0))
+    );
+    assert_eq!(
+        (device.target.as_str(), device.compute_units),
+        ("gfx900", Some(64.0))
+    );
+    assert_eq!(first("sdk-docs/kernel_trace.csv").1, 12800.0);
+    assert_eq!(first("mi300a-training").2.target, "gfx942");
+    assert_eq!(first("mi300a-training/counter_collection.csv").1, 6450.0);
+    assert_eq!(first("mi300a-training/kernel_trace.csv").1, 108920.0);
+}
+
+/// It checks its arguments, logs its pass, and gives the `n`th dispatch `n` of every counter.
+#[cfg(unix)]
+const TOOL: &str = r#"#!/bin/sh
+set -eu
+[ "$1" = --pmc ]; shift; counters=
+while [ "$1" != --output-format ]; do counters="$counters $1"; shift; done
+[ "$2 $3 $4 $5 $6 $7 $9" = 'csv --kernel-include-regex ^(kernel_step)(\.kd)?$ -o out -d --' ]
+echo "pmc:$counters" >> "${0%/*}/passes"
+mkdir "$8/host"
+{
+  echo Dispatch_Id,Kernel_Name,Counter_Name,Counter_Value,Start_Timestamp,End_Timestamp
+  for n in 1 2 3; do for c in $counters; do echo "$n,kernel_step.kd,$c,$n,${n}000,${n}500"; done; done
+} > "$8/host/out_counter_collection.csv"
+shift 9
+exec "$@"
+"#;
+
+/// What a program's probe writes on a gfx942, for a launch and then one that is split in two.
+#[cfg(unix)]
+const PROGRAM: &str = r#"tr ' ' '\t' > "$GRIDLANE_PROBE/1.probe" <<END
+kernel 1 step kernel_step 8 1 rocm:0 MI300X gfx942:xnack- 304 5e12 0
+kernel 2 step kernel_step 9 2 rocm:0 MI300X gfx942:xnack- 304 5e12 0
+launch 1 100 700
+launch 2 200 600
+END
+printf 'gridlane probe 1\n%s\nlaunch\t2' "$(cat "$GRIDLANE_PROBE/1.probe")" > "$GRIDLANE_PROBE/1.probe"
+"#;
+
+#[cfg(unix)]
+#[test]
+#[ignore = "another test runs it, with the stand-in on its path"]
+fn profile_in_a_child() {
+    let mut options = Options::default();
+    options.selection =
+        Selection::Metrics(vec!["subgroups".into(), "bytes_transferred_hbm".into()]);
+    options.replays = 2;
+    let mut program = std::process::Command::new("sh");
+    let profile = gridlane_profile::profile(program.args(["-c", PROGRAM]), &options).unwrap();
+    let of_each = |metric| {
+        profile
+            .kernels
+            .iter()
+            .map(move |it| it.mean(metric).unwrap())
+    };
+    assert!(
+        of_each("duration")
+            .map(|it| (1e3 * it).round())
+            .eq([700.0, 600.0])
+    );
+    assert!(of_each("compute.subgroups").eq([1.0, 5.0]));
+    assert!(of_each("memory.bytes_transferred_hbm").eq([160.0, 800.0]));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_tool_runs_once_for_each_pass_and_replay() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = tempfile::tempdir().unwrap();
+    let tool = folder.path().join("rocprofv3");
+    fs::write(&tool, TOOL).unwrap();
+    fs::set_permissions(&tool, fs::Permissions::from_mode(0o700)).unwrap();
+    let path = std::env::join_paths([folder.path(), Path::new("/usr/bin"), Path::new("/bin")]);
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    child
+        .args(["profile_in_a_child", "--ignored"])
+        .env("PATH", path.unwrap());
+    let output = child.output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    let passes = fs::read_to_string(folder.path().join("passes")).unwrap();
+    assert_eq!(passes.lines().count(), 2 * 2, "{passes}");
+}

@@ -113,6 +113,9 @@ pub enum Capability {
     Feature(Feature),
     /// Speed for a great many work-items, which an interpreter lacks.
     CompiledCode,
+    /// Billions of work-items, and loops of millions of steps. A GPU that is played in software
+    /// would take minutes over the first, and Mesa's cuts the second short.
+    Endurance,
     /// An array of this many bytes, and as much memory again to spare.
     ArrayBytes(u64),
     /// A workgroup of this many items.
@@ -127,6 +130,9 @@ impl Capability {
         match self {
             Self::Feature(feature) => info.supports(feature),
             Self::CompiledCode => info.kind != DeviceKind::Interpreter,
+            Self::Endurance => {
+                ![DeviceKind::Interpreter, DeviceKind::SoftwareGpu].contains(&info.kind)
+            }
             Self::ArrayBytes(bytes) => bytes <= limits.array_bytes.min(limits.memory_bytes / 2),
             Self::WorkgroupLen(len) => len <= limits.workgroup_len,
             Self::SharedWithHost => Array::<u8>::unified(device, 1).is_ok(),
@@ -146,6 +152,7 @@ impl fmt::Display for Capability {
             Self::Feature(feature) => feature.fmt(f),
             Self::SharedWithHost => f.write_str("memory shared with the host"),
             Self::CompiledCode => f.write_str("compiled code"),
+            Self::Endurance => f.write_str("hardware that can run for long"),
             Self::ArrayBytes(bytes) => write!(f, "an array of {bytes} bytes"),
             Self::WorkgroupLen(len) => write!(f, "a workgroup of {len} items"),
         }

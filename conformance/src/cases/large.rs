@@ -8,10 +8,11 @@ const BYTES: usize = (1 << 31) + 5;
 
 pub fn register(cases: &mut Registry) {
     add!(cases:
-        a_range_beyond_32_bits[COMPILED],
-        a_plane_beyond_32_bits[COMPILED],
+        a_range_beyond_32_bits[Capability::Endurance],
+        a_plane_beyond_32_bits[Capability::Endurance],
         an_array_beyond_31_bits[COMPILED, Capability::ArrayBytes(BYTES as u64)],
         a_scan_is_right_every_time[COMPILED],
+        a_loop_of_a_million_steps[Capability::Endurance],
     );
 }
 
@@ -62,4 +63,18 @@ fn an_array_beyond_31_bits(device: &AnyDevice) -> Checked {
 fn a_scan_is_right_every_time(device: &AnyDevice) -> Checked {
     check_scan(device, 16_384, 100)?;
     check_scan(device, 1_000_003, 100)
+}
+
+fn a_loop_of_a_million_steps(device: &AnyDevice) -> Checked {
+    #[device]
+    fn stir(seed: u32, steps: u32) -> u32 {
+        (0..steps).fold(seed, |bits, step| bits.wrapping_mul(31) ^ step)
+    }
+    #[kernel]
+    fn run(out: &mut [u32], steps: u32) {
+        out[global_id()] = stir(global_id() as u32, steps);
+    }
+    let mut out = Array::zeros(device, 3)?;
+    run(&mut out, 1_000_000).launch(3)?;
+    elements(out.to_vec()?, (0..3).map(|seed| stir(seed, 1_000_000)))
 }

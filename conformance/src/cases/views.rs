@@ -9,6 +9,8 @@ pub fn register(cases: &mut Registry) {
         a_strided_output,
         a_window_of_a_window,
         both_halves_of_a_split,
+        halves_that_share_a_word,
+        writes_of_bytes_at_every_alignment,
         contiguous_windows_are_slices,
         a_strided_window_is_no_slice,
         reading_a_window,
@@ -101,6 +103,34 @@ fn both_halves_of_a_split(device: &AnyDevice) -> Checked {
         x.to_vec()?,
         grid(0..9, 0..14, |row, column| 100 * row + (column + 7) % 14),
     )
+}
+
+fn halves_that_share_a_word(device: &AnyDevice) -> Checked {
+    #[kernel]
+    fn reverse(out: &mut [u8], x: &[u8]) {
+        out[global_id()] = x[x.len() - 1 - global_id()];
+    }
+    let mut x = Array::from_slice(device, &(0..=70).collect::<Vec<u8>>())?;
+    let (low, high) = x.split_at_mut(0, 35)?;
+    reverse(high, &low).launch(35)?;
+    elements(x.to_vec()?, (0..35).chain((0..35).rev()).chain([70]))
+}
+
+fn writes_of_bytes_at_every_alignment(device: &AnyDevice) -> Checked {
+    let host: Vec<u8> = (1..=23).collect();
+    let (original, mut x) = (Array::from_slice(device, &host)?, Array::zeros(device, 23)?);
+    for (start, len) in (0..4).flat_map(|start| [1, 2, 4, 9].map(|len| (start, len))) {
+        let (mut expected, written) = (host.clone(), start..start + len);
+        let zeroed = written.start + 10..written.end + 10;
+        x.copy_from(&original)?;
+        x.slice_mut(written.clone())?.write(&vec![99; len])?;
+        x.slice_mut(zeroed.clone())?.fill(0)?;
+        expected[written].fill(99);
+        expected[zeroed].fill(0);
+        elements(x.slice(start..)?.to_vec()?, expected.split_off(start))?;
+        elements(x.slice(..start)?.to_vec()?, expected)?;
+    }
+    Ok(())
 }
 
 #[kernel]

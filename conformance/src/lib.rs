@@ -20,16 +20,16 @@ extern crate gridlane_core as gridlane;
 mod case;
 mod cases;
 mod components;
+mod double;
 mod expect;
 pub mod random;
 mod suite;
-mod widening;
 
 pub use case::{Capability, Case, Outcome};
 pub use cases::math::ulp_limits;
 pub use components::require;
+pub use double::{Double, always_widening};
 pub use suite::{Report, Suite};
-pub use widening::always_widening;
 
 /// Declares a `#[test]` for each area of the suite, on the device that the expression gives.
 ///
@@ -55,7 +55,7 @@ macro_rules! tests {
         $crate::tests! {
             @areas $device, $crate::Suite::new()$(.known_failures($known))?;
             arrays atomics collectives divergence faults floats indexes integers language large
-            launches limits math printing programs queues shared tiles views
+            launches limits math printing programs queues recordings shared tiles transfers views
         }
     };
     (@areas $device:expr, $suite:expr; $($area:ident)*) => {

@@ -5,59 +5,13 @@ gridlane_conformance::tests!(gridlane_check::CheckDevice::new());
 /// The suite itself: it can fail, it skips for a reason, and it keeps known failures honest.
 mod suite {
     use gridlane_check::CheckDevice;
-    use gridlane_conformance::{Capability, Outcome, Suite};
-    use gridlane_core::backend::{Dispatch, Handle, Kernel, Strategy, Transfer};
-    use gridlane_core::{AnyDevice, Device, DeviceInfo, Feature, Result};
+    use gridlane_conformance::{Capability, Double, Outcome, Suite};
+    use gridlane_core::backend::Strategy;
+    use gridlane_core::{Device, Feature};
 
-    /// The interpreter, but it runs each launch `times` times.
-    #[derive(Clone)]
-    struct Defective {
-        inner: CheckDevice,
-        times: usize,
-    }
-
-    impl Defective {
-        fn new(times: usize) -> Self {
-            Self {
-                inner: CheckDevice::playing(&format!("times {times}"), Strategy::Verbatim, |_| {}),
-                times,
-            }
-        }
-    }
-
-    // SAFETY: the interpreter does all the work, and a kernel checks its accesses on every run.
-    unsafe impl Device for Defective {
-        fn info(&self) -> &DeviceInfo {
-            self.inner.info()
-        }
-
-        fn to_any(&self) -> AnyDevice {
-            AnyDevice::new(self.clone())
-        }
-
-        fn allocate(&self, bytes: usize) -> Result<Option<Handle>> {
-            self.inner.allocate(bytes)
-        }
-
-        unsafe fn transfer(&self, stream: &Handle, transfer: Transfer<'_>) -> Result<()> {
-            // SAFETY: the caller's promise.
-            unsafe { self.inner.transfer(stream, transfer) }
-        }
-
-        fn compile(&self, kernel: &Kernel) -> Result<Handle> {
-            self.inner.compile(kernel)
-        }
-
-        unsafe fn launch(
-            &self,
-            stream: &Handle,
-            program: &Handle,
-            dispatch: &Dispatch<'_>,
-        ) -> Result<()> {
-            // SAFETY: the caller's promise.
-            (0..self.times)
-                .try_for_each(|_| unsafe { self.inner.launch(stream, program, dispatch) })
-        }
+    /// The interpreter, but it runs each launch this many times.
+    fn running(times: usize) -> Double {
+        Double::new(&CheckDevice::new(), &format!("{times} times")).running(times)
     }
 
     const CASE: &str = "launches::launch_groups";
@@ -80,9 +34,7 @@ mod suite {
 
     #[test]
     fn every_case_of_the_language_notices_a_lost_launch() {
-        let report = Suite::new()
-            .area("language")
-            .run(&Defective::new(0), |_, _| {});
+        let report = Suite::new().area("language").run(&running(0), |_, _| {});
         assert_eq!(
             report.to_string(),
             format!("0 passed, {} failed, 0 skipped", report.outcomes().len())
@@ -93,19 +45,13 @@ mod suite {
     fn known_failures_must_fail() {
         let suite = || Suite::new().filter(CASE);
         let listed = || suite().known_failures([(CASE, "it runs twice")]);
-        assert_eq!(outcome(suite(), &Defective::new(1)), Outcome::Passed);
-        assert!(matches!(
-            outcome(suite(), &Defective::new(2)),
-            Outcome::Failed(_)
-        ));
+        assert_eq!(outcome(suite(), &running(1)), Outcome::Passed);
+        assert!(matches!(outcome(suite(), &running(2)), Outcome::Failed(_)));
         assert_eq!(
-            outcome(listed(), &Defective::new(2)),
+            outcome(listed(), &running(2)),
             Outcome::KnownFailure("it runs twice".into())
         );
-        assert!(matches!(
-            outcome(listed(), &Defective::new(1)),
-            Outcome::Failed(_)
-        ));
+        assert!(matches!(outcome(listed(), &running(1)), Outcome::Failed(_)));
     }
 
     #[test]

@@ -5,9 +5,9 @@
 use std::ops::Range;
 
 use gridlane_check::CheckDevice;
-use gridlane_conformance::random;
-use gridlane_core::backend::{Dispatch, Handle, Kernel, Strategy, Transfer, host};
-use gridlane_core::{AnyDevice, Device, DeviceInfo, DeviceKind, Result};
+use gridlane_conformance::{Double, random};
+use gridlane_core::Device;
+use gridlane_core::backend::Strategy;
 use gridlane_cpu::CpuDevice;
 
 fn compare(seeds: impl IntoIterator<Item = u64>) {
@@ -38,51 +38,10 @@ fn random_kernels_agree_with_the_interpreter() {
     compare(chosen_seeds().unwrap_or(0..200));
 }
 
-/// A device that is wrong: it does all the work of a launch twice.
-#[derive(Clone)]
-struct Stuttering(DeviceInfo);
-
-// SAFETY: the host's helpers and the interpreter do all the work, within the kernel's own memory.
-unsafe impl Device for Stuttering {
-    fn info(&self) -> &DeviceInfo {
-        &self.0
-    }
-
-    fn to_any(&self) -> AnyDevice {
-        AnyDevice::new(self.clone())
-    }
-
-    fn allocate(&self, bytes: usize) -> Result<Option<Handle>> {
-        Ok(host::allocate(bytes))
-    }
-
-    unsafe fn transfer(&self, _stream: &Handle, transfer: Transfer<'_>) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { host::transfer(transfer) }
-    }
-
-    fn compile(&self, _kernel: &Kernel) -> Result<Handle> {
-        Ok(Handle::new(()))
-    }
-
-    unsafe fn launch(
-        &self,
-        _stream: &Handle,
-        _program: &Handle,
-        dispatch: &Dispatch<'_>,
-    ) -> Result<()> {
-        // SAFETY: the caller's promise.
-        (0..2).try_for_each(|_| unsafe { dispatch.kernel().interpret(dispatch) })
-    }
-}
-
 #[test]
 fn a_wrong_device_is_found_out_by_a_short_kernel() {
-    let wrong = Stuttering(DeviceInfo::new(
-        "stuttering",
-        "wrong",
-        DeviceKind::Interpreter,
-    ));
+    let interpreter = CpuDevice::with_interpreter();
+    let wrong = Double::new(&interpreter, "stuttering").running(2);
     let difference =
         random::compare(&[wrong.to_any()], &CheckDevice::new().to_any(), 0..50).unwrap_err();
     let report = difference.to_string();

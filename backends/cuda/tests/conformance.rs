@@ -1,80 +1,39 @@
 //! The conformance suite on a real GPU, and through NVRTC alone where there is none.
 
 use gridlane_check::CheckDevice;
-use gridlane_conformance::{Suite, always_widening, require};
-use gridlane_core::backend::{Dialect, Dispatch, Handle, Kernel, Strategy, Transfer};
-use gridlane_core::{AnyDevice, Device, DeviceInfo, Result};
+use gridlane_conformance::{Double, Suite, always_widening, require};
+use gridlane_core::backend::{Dialect, Strategy};
 use gridlane_cuda::{CudaDevice, SmTarget};
 
+/// The architecture, if NVRTC is here to compile for it.
+fn target(name: &str) -> Option<SmTarget> {
+    let target = SmTarget::parse(name).unwrap();
+    let probe = target.compile("probe", "__global__ void probe() {}");
+    require("nvrtc", probe).map(|_| target)
+}
+
 /// Compiles each kernel to a cubin, and then interprets the IR that the source was printed from.
-#[derive(Clone)]
-struct Compiling {
-    target: SmTarget,
-    interpreter: CheckDevice,
-}
-
-impl Compiling {
-    fn new(name: &str, saturation: u64) -> Option<Self> {
-        let target = SmTarget::parse(name).unwrap();
-        require(
-            "nvrtc",
-            target.compile("probe", "__global__ void probe() {}"),
-        )?;
-        let interpreter = CheckDevice::playing(name, Strategy::Gpu, |info| {
-            info.saturation = saturation;
-            info.limits.shared_bytes = target.info().limits.shared_bytes;
-        });
-        Some(Self {
-            target,
-            interpreter,
-        })
-    }
-}
-
-// SAFETY: the interpreter does all the work.
-unsafe impl Device for Compiling {
-    fn info(&self) -> &DeviceInfo {
-        self.interpreter.info()
-    }
-
-    fn to_any(&self) -> AnyDevice {
-        AnyDevice::new(self.clone())
-    }
-
-    fn allocate(&self, bytes: usize) -> Result<Option<Handle>> {
-        self.interpreter.allocate(bytes)
-    }
-
-    unsafe fn transfer(&self, stream: &Handle, transfer: Transfer<'_>) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.interpreter.transfer(stream, transfer) }
-    }
-
-    fn compile(&self, kernel: &Kernel) -> Result<Handle> {
-        let binary = self
-            .target
-            .compile(kernel.name(), &kernel.source(Dialect::Cuda)?.text)?;
-        assert!(
-            binary.code.starts_with(b"\x7fELF"),
-            "{} is no cubin",
-            kernel.name()
-        );
-        self.interpreter.compile(kernel)
-    }
-
-    unsafe fn launch(
-        &self,
-        stream: &Handle,
-        program: &Handle,
-        dispatch: &Dispatch<'_>,
-    ) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.interpreter.launch(stream, program, dispatch) }
-    }
+fn compiling(name: &str, saturation: u64) -> Option<Double> {
+    let target = target(name)?;
+    let interpreter = CheckDevice::playing(name, Strategy::Gpu, |info| {
+        info.saturation = saturation;
+        info.limits.shared_bytes = target.info().limits.shared_bytes;
+    });
+    Some(
+        Double::new(&interpreter, "compiling").watching(move |kernel| {
+            let binary = target.compile(kernel.name(), &kernel.source(Dialect::Cuda)?.text)?;
+            assert!(
+                binary.code.starts_with(b"\x7fELF"),
+                "{} is no cubin",
+                kernel.name()
+            );
+            Ok(())
+        }),
+    )
 }
 
 mod compiles_for_hopper {
-    gridlane_conformance::tests!(match super::Compiling::new("sm_90", u64::MAX) {
+    gridlane_conformance::tests!(match super::compiling("sm_90", u64::MAX) {
         Some(device) => device,
         None => return,
     });
@@ -82,16 +41,15 @@ mod compiles_for_hopper {
 
 #[test]
 fn widened_kernels_compile_for_turing() {
-    if let Some(device) = Compiling::new("sm_75", 0) {
+    if let Some(device) = compiling("sm_75", 0) {
         Suite::new().area("programs").assert_passes(&device);
     }
 }
 
 #[test]
 fn what_nvrtc_rejects_is_an_error_with_its_log() {
-    if let Some(device) = Compiling::new("sm_90", u64::MAX) {
-        let error = device
-            .target
+    if let Some(target) = target("sm_90") {
+        let error = target
             .compile("broken", "__global__ void k() { no_such_name(); }")
             .unwrap_err()
             .to_string();

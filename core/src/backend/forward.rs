@@ -5,12 +5,15 @@
 #[macro_export]
 macro_rules! forward_work {
     (|$this:ident| $inner:expr) => {
-        $crate::forward_work!(|$this| $inner; all but compile);
+        $crate::forward_work!(|$this| $inner; all but kernels);
         $crate::forward_work! { |$this| $inner;
             fn compile(kernel: &$crate::backend::Kernel) -> $crate::backend::Handle;
         }
+        $crate::forward_work! { |$this| $inner;
+            unsafe fn launch(stream: &$crate::backend::Handle, program: &$crate::backend::Handle, dispatch: &$crate::backend::Dispatch<'_>) -> ();
+        }
     };
-    (|$this:ident| $inner:expr; all but compile) => {
+    (|$this:ident| $inner:expr; all but kernels) => {
         $crate::forward_work! { |$this| $inner;
             fn allocate(bytes: usize) -> Option<$crate::backend::Handle>;
             fn create_stream(priority: $crate::Priority) -> $crate::backend::Handle;
@@ -24,7 +27,6 @@ macro_rules! forward_work {
         }
         $crate::forward_work! { |$this| $inner;
             unsafe fn transfer(stream: &$crate::backend::Handle, transfer: $crate::backend::Transfer<'_>) -> ();
-            unsafe fn launch(stream: &$crate::backend::Handle, program: &$crate::backend::Handle, dispatch: &$crate::backend::Dispatch<'_>) -> ();
             unsafe fn copy_from_peer(stream: &$crate::backend::Handle, to: $crate::backend::Binding<'_>, from: $crate::backend::Binding<'_>, bytes: usize) -> bool;
             unsafe fn replay(stream: &$crate::backend::Handle, graph: &$crate::backend::Handle) -> ();
         }

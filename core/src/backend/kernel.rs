@@ -140,6 +140,21 @@ impl Kernel {
         &self.ir
     }
 
+    /// The same kernel with other code, for a test that plants a defect.
+    ///
+    /// # Safety
+    ///
+    /// The code has the same header, and guards its accesses as this kernel does.
+    pub unsafe fn with_ir(&self, ir: ir::Kernel) -> Self {
+        Self {
+            ir,
+            workgroup: self.workgroup.clone(),
+            native: self.native.clone(),
+            explanation: self.explanation.clone(),
+            ..*self
+        }
+    }
+
     pub fn explanation(&self) -> &Explanation {
         &self.explanation
     }

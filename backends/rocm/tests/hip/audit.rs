@@ -1,13 +1,16 @@
 //! Holds what hiprtc says of each kernel against what the runtime assumes.
 
-use gridlane::backend::{Dialect, Handle, Kernel};
+use gridlane::backend::{Dialect, Kernel};
 use gridlane::rocm::{GfxTarget, metadata};
-use gridlane::{AnyDevice, Device, DeviceInfo, Result, RocmDevice};
+use gridlane::{Result, RocmDevice};
+use gridlane_conformance::Double;
 use gridlane_core::ir::Space;
 
-/// A device that audits each kernel before it loads it. The cache saves compiling it twice.
-#[derive(Clone)]
-pub struct Audited(pub RocmDevice);
+/// The device, but it audits each kernel before it loads it. The cache saves compiling it twice.
+pub fn audited(device: &RocmDevice) -> Double {
+    let target = device.native().target();
+    Double::new(device, "audited").watching(move |kernel| audit(kernel, target))
+}
 
 fn audit(kernel: &Kernel, target: GfxTarget) -> Result<()> {
     let code = target
@@ -40,22 +43,4 @@ fn audit(kernel: &Kernel, target: GfxTarget) -> Result<()> {
     };
     assert!(u128::from(number(".group_segment_fixed_size")) <= most);
     Ok(())
-}
-
-// SAFETY: every method is the wrapped device's.
-unsafe impl Device for Audited {
-    fn info(&self) -> &DeviceInfo {
-        self.0.info()
-    }
-
-    fn to_any(&self) -> AnyDevice {
-        AnyDevice::new(self.clone())
-    }
-
-    fn compile(&self, kernel: &Kernel) -> Result<Handle> {
-        audit(kernel, self.0.native().target())?;
-        self.0.compile(kernel)
-    }
-
-    gridlane_core::forward_work!(|audited| audited.0; all but compile);
 }

@@ -11,7 +11,7 @@ use gridlane::prelude::*;
 use gridlane::rocm::{AgentSource, Detection};
 use gridlane::{DeviceKind, Error, Result};
 
-use crate::audit::Audited;
+use crate::audit::audited;
 use crate::process::{Hip, Process, enter, with};
 
 /// Declares the conformance suite's tests, on one GPU whose kernels are audited.
@@ -21,7 +21,7 @@ macro_rules! conformance {
             use super::*;
 
             gridlane_conformance::tests!(match enter(Hip::Double($target)) {
-                Process::Child => Audited(ROCDevice().unwrap()),
+                Process::Child => audited(&ROCDevice().unwrap()),
                 Process::Parent => return,
             });
         }

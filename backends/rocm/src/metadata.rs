@@ -25,3 +25,15 @@ fn unsigned(bytes: &[u8]) -> Option<u32> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    proptest::proptest! {
+        #[test]
+        fn a_number_is_read_only_if_it_is_whole(noise: Vec<u8>, value: u32, missing in 0..5usize) {
+            let code = [&noise, &b"\xa5.size\xce"[..], &value.to_be_bytes()].concat();
+            let found = super::number(&code[..code.len() - missing], ".size");
+            assert_eq!(found, (missing == 0).then_some(value));
+        }
+    }
+}

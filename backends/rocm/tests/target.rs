@@ -90,3 +90,21 @@ fn the_widest_grid_has_fewer_threads_than_hip_can_count() {
     let limits = target("gfx942").info().limits;
     assert!(u64::from(limits.grid[0]) * (limits.workgroup_len as u64) < 1 << 32);
 }
+
+proptest::proptest! {
+    #[test]
+    fn whatever_parses_prints_as_the_same_target(
+        id in "(gfx|GFX|.?)([0-9a-f]{2,5}|[0-9-]{1,5}generic)(:(xnack|sramecc|.?)[+-]?){0,3}"
+    ) {
+        if let Ok(parsed) = id.parse::<GfxTarget>() {
+            assert_eq!(target(&parsed.to_string()), parsed);
+        }
+    }
+
+    #[test]
+    fn any_text_is_a_target_or_a_short_error(text in "(gfx)?(?s).{0,200}") {
+        if let Err(error) = text.parse::<GfxTarget>() {
+            assert!(error.to_string().len() < 800 && !error.to_string().contains('\n'));
+        }
+    }
+}

@@ -176,3 +176,33 @@ fn take_align(spec: &mut &str) -> TokenStream {
     }
     quote!(None)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(spec: &str) -> Result<String> {
+        Ok(format_spec(spec, &parse_quote!(""))?.to_string())
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn escaped_text_stays_text(text in "[{}:a é\n]{0,12}") {
+            let parts = parts(&text.replace('{', "{{").replace('}', "}}"));
+            assert!(matches!(&parts[..], [Part::Text(only)] if *only == text));
+        }
+
+        #[test]
+        fn any_fill_leaves_the_width_and_the_precision(fill: char, width in 1u16.., precision: u16) {
+            let format = read(&format!("{fill}^+#0{width}.{precision}e")).unwrap();
+            for field in [quote!(Some((#fill, Align::Center))), quote!(width: Some(#width)), quote!(precision: Some(#precision))] {
+                assert!(format.contains(&field.to_string()), "{format}");
+            }
+        }
+
+        #[test]
+        fn any_text_is_a_format_or_is_refused(spec in "[<^>+#0-9.?xeé$*-]{0,8}") {
+            assert!(read(&spec).map_or(true, |format| syn::parse_str::<Expr>(&format).is_ok()));
+        }
+    }
+}

@@ -83,3 +83,29 @@ fn property(properties: &str, key: &str) -> Result<Option<u64>, String> {
         .map(|value| value.parse().map_err(|_| format!("{key} is not a number")))
         .transpose()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn other_lines_change_nothing(before in "(?s).{0,80}", after in "(?s).{0,80}") {
+            let properties = format!("{before}\nsimd_count 4\ngfx_target_version 90010\n{after}");
+            let found = gpu(1, &properties, &mut |_| {}).unwrap().unwrap();
+            assert_eq!(found.target.to_string(), "gfx90a");
+        }
+
+        #[test]
+        fn any_version_is_a_target_that_reads_back_or_an_error(version in "[1-9][0-9]{0,21}") {
+            let properties = format!("simd_count 4\ngfx_target_version {version}");
+            match gpu(1, &properties, &mut |_| {}) {
+                Ok(found) => {
+                    let target = found.unwrap().target;
+                    assert_eq!(target.to_string().parse().ok(), Some(target));
+                }
+                Err(why) => assert!(why.contains("gfx_target_version")),
+            }
+        }
+    }
+}

@@ -88,3 +88,39 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
         .split(separates)
         .filter(|word| !word.is_empty())
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn read(bytes: &[u8]) -> Option<Vec<String>> {
+        let targets = parse(Path::new("list"), &decode(bytes)).ok()?;
+        Some(targets.iter().map(ToString::to_string).collect())
+    }
+
+    proptest! {
+        #[test]
+        fn separators_comments_and_encodings_change_nothing(
+            entries in prop::collection::vec(
+                ("gfx(90a|942|1100)", "[ \t,;\"]{1,3}|( ?(#|//)[^\r\n]*)?(\n|\r|\r\n)"),
+                1..8,
+            )
+        ) {
+            let text: String = entries.iter().flat_map(|(id, after)| [&**id, after]).collect();
+            let ids = Some(entries.into_iter().map(|(id, _)| id).collect());
+            assert_eq!(read(text.as_bytes()), ids);
+            for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+                let units = std::iter::once(0xfeff).chain(text.encode_utf16());
+                assert_eq!(read(&units.flat_map(to_bytes).collect::<Vec<_>>()), ids);
+            }
+        }
+
+        #[test]
+        fn noise_names_no_gpu(bytes in prop::collection::vec(any::<u8>(), 0..100)) {
+            assert_eq!(read(&bytes), None);
+            assert_eq!(read(&[&[0xff, 0xfe], &bytes[..]].concat()), None);
+        }
+    }
+}

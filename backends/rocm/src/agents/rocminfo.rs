@@ -153,3 +153,24 @@ fn gpu(fields: &Fields<'_>) -> Result<Gpu, Failure> {
         unique_id,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn each_gpu_is_found_among_other_agents_and_lines(
+            agents in prop::collection::vec(("gfx(90a|1100)", "GPU|CPU|DSP", "(?s).{0,60}"), 0..5)
+        ) {
+            let describe = |(name, kind, noise): &(String, String, String)| {
+                format!("Agent 1 \n  Name: {name}  \n{noise}\n  Device Type:  {kind}\n")
+            };
+            let found = parse(&agents.iter().map(describe).collect::<String>()).ok().unwrap();
+            let gpus = agents.into_iter().filter(|agent| agent.1 == "GPU");
+            assert!(found.iter().map(|gpu| gpu.target.to_string()).eq(gpus.map(|gpu| gpu.0)));
+        }
+    }
+}

@@ -49,7 +49,26 @@ fn main() -> Result<()> {
     )?;
     race(devices, "triad", [1], |a: &mut Array<f32>, b, c| {
         kernels::triad(a, b, c, 3.0).launch(1)
-    })
+    })?;
+    devices.iter().try_for_each(transfers)
+}
+
+/// Prints the best rates of copies from and to the host's ordinary memory.
+fn transfers(device: &AnyDevice) -> Result<()> {
+    let mut host = vec![1u8; 256 << 20];
+    let mut array = Array::from_slice(device, &host)?;
+    let mut best = [Duration::MAX; 2];
+    for _ in 0..3 {
+        let start = Instant::now();
+        array.write(&host)?;
+        device.synchronize()?;
+        let written = Instant::now();
+        array.read_into(&mut host)?;
+        best = [best[0].min(written - start), best[1].min(written.elapsed())];
+    }
+    let [up, down] = best.map(|time| host.len() as f64 / time.as_secs_f64() / 1e9);
+    println!("{device}: {up:.1} GB/s from the host, {down:.1} GB/s to it");
+    Ok(())
 }
 
 /// Prints the median time on each device of a launch that has an output and two inputs.
@@ -82,8 +101,8 @@ fn race<T: Float, const N: usize>(
         }
     }
 
-    let (expected, got) = (arrays[0].0.to_vec()?, arrays[1].0.to_vec()?);
-    let is_near = |(a, b): (&T, &T)| (*a - *b).abs().to_f64() <= 1e-5 * (1.0 + a.abs().to_f64());
+    let (expected, got) = (digest(&arrays[0].0)?, digest(&arrays[1].0)?);
+    let is_near = |(a, b): (&f32, &f32)| (a - b).abs() <= 1e-3 + 1e-5 * a.abs();
     if !expected.iter().zip(&got).all(is_near) {
         return Err(format!("the devices disagree on {name}").into());
     }
@@ -107,4 +126,18 @@ fn noise<T: Float, const N: usize>(
     let mut array = Array::zeros(device, shape)?;
     fill(&mut array, seed).launch(shape)?;
     Ok(array)
+}
+
+/// Weighted sums of all the elements, which are quicker to fetch than they are.
+fn digest<T: Float, const N: usize>(array: &Array<T, N>) -> Result<Vec<f32>> {
+    #[kernel]
+    fn sum<T: Float>(sums: &mut [f32], x: &[T]) {
+        for i in (global_id()..x.len()).step_by(range_len()) {
+            sums[global_id()] += x[i].cast_to::<f32>() * (1 + i % 7) as f32;
+        }
+    }
+    let len = array.len().div_ceil(256);
+    let mut sums = Array::zeros(&array.device(), len)?;
+    sum(&mut sums, array).launch(len)?;
+    Ok(sums.to_vec()?)
 }

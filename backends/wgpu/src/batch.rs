@@ -183,8 +183,10 @@ impl Batch {
         }
         let mut encoder = self.device.create_command_encoder(&Default::default());
         encode(&mut encoder, &self.commands);
-        let submission = Submission(self.queue.submit([encoder.finish()]));
-        self.in_flight.push_back(submission);
+        // A device that is lost raises no error, and only takes no more work.
+        let index = self.queue.submit([encoder.finish()]);
+        let index = index.ok_or_else(|| Failure::other("the device is lost"))?;
+        self.in_flight.push_back(Submission(Some(index)));
         let is_far_ahead = self.in_flight.len() > MAX_IN_FLIGHT;
         let oldest = self.in_flight.pop_front_if(|_| is_far_ahead);
         oldest.map_or(Ok(()), |oldest| oldest.wait(&self.device))

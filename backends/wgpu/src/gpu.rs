@@ -8,14 +8,14 @@ use gridlane_core::{AnyDevice, Device, DeviceInfo, Error, Result};
 use smallvec::SmallVec;
 use wgpu::BufferUsages;
 
-use crate::batch::Batch;
+use crate::batch::{Batch, Submission};
 use crate::errors::{Failure, checked};
 use crate::event::Event;
 use crate::program::Program;
 use crate::transfer::{self, CHUNK, Download, Place};
 use crate::{adapter, lock};
 
-/// What an array's buffer is used for.
+/// What gridlane does with an array's buffer.
 pub const USAGE: BufferUsages = BufferUsages::STORAGE
     .union(BufferUsages::COPY_SRC)
     .union(BufferUsages::COPY_DST);
@@ -25,6 +25,7 @@ pub const VECTOR_BYTES: u64 = 16;
 
 pub struct Gpu {
     pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
     pub info: DeviceInfo,
     pub target: wgsl::Target,
     batch: Mutex<Batch>,
@@ -47,7 +48,13 @@ impl Gpu {
             target: adapter::target(device),
             batch: Mutex::new(batch),
             device: device.clone(),
+            queue: queue.clone(),
         })
+    }
+
+    pub fn submit(&self) -> Result<Submission> {
+        let submitted = lock(&self.batch).submit();
+        submitted.map_err(|why| self.failure("submitting work", &why))
     }
 
     fn call<T>(&self, what: &str, calls: impl FnOnce() -> Result<T, Failure>) -> Result<T> {
@@ -83,7 +90,9 @@ unsafe impl Device for Shared {
         let Some(size) = size.filter(|&size| size <= self.0.info.limits.array_bytes) else {
             return Ok(None);
         };
-        match transfer::new_buffer(&self.0.device, size, USAGE) {
+        // A program may draw what a kernel has computed.
+        let usage = USAGE | BufferUsages::VERTEX | BufferUsages::INDEX;
+        match transfer::new_buffer(&self.0.device, size, usage) {
             Ok(buffer) => Ok(Some(Handle::new(buffer))),
             Err(Failure::OutOfMemory) => Ok(None),
             Err(why) => Err(self.0.failure("allocating memory", &why)),
@@ -132,10 +141,9 @@ unsafe impl Device for Shared {
     }
 
     fn finish(&self, _stream: &Handle) -> Result<()> {
-        self.0.call("waiting for a queue", || {
-            let submission = lock(&self.0.batch).submit()?;
-            submission.wait(&self.0.device)
-        })
+        let submission = self.0.submit()?;
+        self.0
+            .call("waiting for a queue", || submission.wait(&self.0.device))
     }
 
     fn record(&self, _stream: &Handle) -> Result<Handle> {

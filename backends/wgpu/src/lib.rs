@@ -5,6 +5,7 @@ mod batch;
 mod errors;
 mod event;
 mod gpu;
+mod interop;
 mod program;
 mod transfer;
 
@@ -72,10 +73,13 @@ impl WgpuDevice {
         adapter::all().len()
     }
 
-    /// Whether any adapter is a GPU.
+    /// How many of them are GPUs.
     #[doc(hidden)]
-    pub fn is_present() -> bool {
-        adapter::all().iter().any(adapter::is_hardware)
+    pub fn hardware_count() -> usize {
+        let adapters = adapter::all().iter();
+        adapters
+            .filter(|adapter| adapter::is_hardware(adapter))
+            .count()
     }
 }
 

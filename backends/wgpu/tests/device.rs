@@ -22,13 +22,13 @@ macro_rules! found {
 }
 
 /// A device of the test's own that has no optional feature, and the least limits that WebGPU allows.
-fn baseline() -> Result<(WgpuDevice, wgpu::Queue), Box<dyn std::error::Error>> {
+fn baseline() -> Result<WgpuDevice, Box<dyn std::error::Error>> {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     descriptor.flags = wgpu::InstanceFlags::empty();
     let instance = wgpu::Instance::new(descriptor);
     let adapter = pollster::block_on(instance.request_adapter(&Default::default()))?;
     let (device, queue) = pollster::block_on(adapter.request_device(&Default::default()))?;
-    Ok((WgpuDevice::from_native(&device, &queue)?, queue))
+    Ok(WgpuDevice::from_native(&device, &queue)?)
 }
 
 fn compare(device: AnyDevice, seeds: std::ops::Range<u64>) {
@@ -48,7 +48,7 @@ mod conformance {
 
 #[test]
 fn widened_kernels_conform() {
-    let is_arithmetic = |area: &str| ["floats", "integers", "math"].contains(&area);
+    let is_arithmetic = |area: &str| ["floats", "integers", "math", "tiles"].contains(&area);
     Suite::new()
         .retain(|case| !is_arithmetic(case.area()))
         .assert_passes(&always_widening(&found!(WgpuDevice::new(0))));
@@ -61,11 +61,12 @@ fn random_kernels_agree_with_the_interpreter() {
 
 #[test]
 fn a_device_with_no_64_bit_integers_and_no_subgroups_conforms() {
-    let (device, _) = found!(baseline());
+    let device = found!(baseline());
     assert_eq!(device.info().features, [Feature::F16, Feature::Bf16]);
     let is_narrow_arithmetic = |name: &str| name.starts_with("integers") && !name.contains("64");
+    // With one lane, a thread holds a whole tile, which takes minutes to compile.
     Suite::new()
-        .retain(|case| !is_narrow_arithmetic(case.name()))
+        .retain(|case| !is_narrow_arithmetic(case.name()) && case.area() != "tiles")
         .assert_passes(&device);
     compare(device.to_any(), 20..30);
 }
@@ -98,7 +99,7 @@ fn more_arrays_than_there_are_bindings_are_refused() {
     ) {
         out[0] = a[0] + b[0] + c[0] + d[0] + e[0] + f[0] + g[0] + h[0];
     }
-    let (device, _) = found!(baseline());
+    let device = found!(baseline());
     let [mut out, x] = [(); 2].map(|()| Array::zeros(&device, 1).unwrap());
     let error = sum(&mut out, &x, &x, &x, &x, &x, &x, &x, &x)
         .launch(1)
@@ -118,7 +119,7 @@ fn more_arrays_than_there_are_bindings_are_refused() {
 
 #[test]
 fn a_lost_device_gives_errors() {
-    let (device, _) = found!(baseline());
+    let device = found!(baseline());
     let mut x = Array::zeros(&device, 100).unwrap();
     add(&mut x, 1).launch(100).unwrap();
     device.native().destroy();
@@ -143,4 +144,63 @@ fn threads_share_the_batch() {
             });
         }
     });
+}
+
+fn buffer(device: &WgpuDevice, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+    device.native().create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size,
+        usage: usage | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST,
+        mapped_at_creation: false,
+    })
+}
+
+#[test]
+fn a_programs_own_work_and_ours_take_turns_on_one_buffer() {
+    let device = found!(baseline());
+    let again = WgpuDevice::from_native(device.native(), device.native_queue()).unwrap();
+    assert_eq!(again.to_any(), device.to_any());
+
+    let theirs = buffer(&device, 16, wgpu::BufferUsages::STORAGE);
+    device
+        .native_queue()
+        .write_buffer(&theirs, 4, &7u32.to_le_bytes());
+    let mut x: Array<u32> = device.adopt(theirs.clone(), 3).unwrap();
+    add(&mut x, 1).launch(3).unwrap();
+    assert_eq!(device.buffer(&x).unwrap(), &theirs);
+
+    let y = Array::<u32>::zeros(&device, 3).unwrap();
+    let mut encoder = device.native().create_command_encoder(&Default::default());
+    encoder.copy_buffer_to_buffer(&theirs, 0, device.buffer(&y).unwrap(), 0, 12);
+    device.native_queue().submit([encoder.finish()]);
+    assert_eq!(y.to_vec().unwrap(), [1, 8, 1]);
+}
+
+#[test]
+fn a_buffer_that_does_not_fit_is_refused() {
+    let (device, other) = (found!(baseline()), found!(WgpuDevice::new(0)));
+    let storage = wgpu::BufferUsages::STORAGE;
+    for (buffer, len, reason) in [
+        (
+            buffer(&device, 16, wgpu::BufferUsages::VERTEX),
+            4,
+            "STORAGE",
+        ),
+        (buffer(&device, 16, storage), 5, "needs 20"),
+        (buffer(&device, 20, storage), 5, "multiple of 16"),
+        (buffer(&device, 16, storage), usize::MAX, "it has 16 bytes"),
+        (buffer(&other, 16, storage), 4, "Device"),
+    ] {
+        let error = device.adopt::<u32, 1>(buffer, len).unwrap_err().to_string();
+        assert!(error.contains(reason), "{error}");
+    }
+    assert!(
+        device
+            .buffer(&Array::<u32>::zeros(&other, 1).unwrap())
+            .is_err()
+    );
+    assert_eq!(
+        Array::<u32>::zeros(&device, 1).unwrap().to_vec().unwrap(),
+        [0]
+    );
 }

@@ -69,7 +69,7 @@ impl Shader {
     }
 }
 
-/// The low and the high half of a parameter's word. A zero comes before them all, for `gl_opaque`.
+/// The low and the high half of a parameter's word. A zero comes first, for the library.
 fn argument(param: usize) -> [String; 2] {
     let word = 1 + param;
     [["x", "y"], ["z", "w"]][word % 2].map(|half| format!("gl_arguments[{}].{half}", word / 2))

@@ -13,6 +13,12 @@ fn gl_extend_i32(x: i32) -> u64 { return u64(i64(x)); }
 
 fn gl_neg_$(x: $) -> $ { return $(0) - x; }
 
+// NVIDIA's driver gets a carry wrong where it folds a 64-bit negation into an addition, so this
+// subtracts from a zero that it cannot see.
+fn gl_neg_u64(x: u64) -> u64 { return u64(gl_arguments[0].x) - x; }
+
+fn gl_neg_i64(x: i64) -> i64 { return i64(gl_neg_u64(u64(x))); }
+
 fn gl_abs_$(x: $) -> $ { return select(x, gl_neg_$(x), gl_lt_$(x, $())); }
 
 fn gl_add_$(a: $, b: $) -> $ { return a + b; }

@@ -1,6 +1,7 @@
 //! The `gridlane` command.
 
 mod agents;
+mod cache;
 mod conformance;
 mod devices;
 mod metrics;
@@ -9,7 +10,10 @@ mod profile;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
 
 /// Looks into the devices that gridlane runs kernels on.
 #[derive(Parser)]
@@ -17,6 +21,9 @@ use clap::{Parser, Subcommand};
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Show the choice of device, each compile and each use of the cache, on standard error
+    #[arg(long)]
+    trace: bool,
 }
 
 #[derive(Subcommand)]
@@ -31,6 +38,10 @@ enum Command {
     Agents(agents::Options),
     /// Check that a device gives every kernel its one meaning
     Conformance(conformance::Options),
+    /// Show where compiled kernels are kept and how many there are, or clear them
+    Cache(cache::Options),
+    /// Print a script that completes this command's arguments
+    Completions { shell: Shell },
 }
 
 /// What a command returns. An error is shown on standard error, and exits with 1.
@@ -38,12 +49,22 @@ type Outcome = Result<ExitCode, Box<dyn std::error::Error>>;
 
 fn main() -> ExitCode {
     let out = &mut io::stdout();
-    let outcome = match Cli::parse_from(agents::translate(std::env::args_os())).command {
+    let cli = Cli::parse_from(agents::translate(std::env::args_os()));
+    if cli.trace {
+        let ours = Targets::new().with_target("gridlane", LevelFilter::DEBUG);
+        let lines = tracing_subscriber::fmt::layer()
+            .without_time()
+            .with_writer(io::stderr);
+        tracing_subscriber::registry().with(lines).with(ours).init();
+    }
+    let outcome = match cli.command {
         Command::Devices(options) => devices::run(&options, out),
         Command::Profile(options) => profile::run(&options, out),
         Command::Metrics(options) => metrics::run(&options, out),
         Command::Agents(options) => agents::run(&options, out),
         Command::Conformance(options) => conformance::run(&options, out),
+        Command::Cache(options) => cache::run(&options, out),
+        Command::Completions { shell } => completions(shell, out),
     };
     outcome.unwrap_or_else(|error| {
         let reader_left = error
@@ -54,4 +75,12 @@ fn main() -> ExitCode {
         }
         ExitCode::FAILURE
     })
+}
+
+fn completions(shell: Shell, out: &mut impl Write) -> Outcome {
+    // The generator panics if it cannot write, as when the reader has left.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "gridlane", &mut script);
+    out.write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -77,3 +77,45 @@ fn conformance_ends_with_its_counts() {
         Some(2)
     );
 }
+
+#[test]
+fn cache_counts_and_clears_its_own_entries_only() {
+    let folder = tempfile::tempdir().unwrap();
+    let cache = |folder: &std::path::Path, args: &[&str]| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gridlane"));
+        command
+            .arg("cache")
+            .args(args)
+            .env("GRIDLANE_CACHE_DIR", folder);
+        String::from_utf8(command.output().unwrap().stdout).unwrap()
+    };
+    let [entry, notes] =
+        [&format!("{:032x}.code", 7), "notes.code"].map(|name| folder.path().join(name));
+    for path in [&entry, &notes] {
+        std::fs::write(path, [0; 2048]).unwrap();
+    }
+    assert!(cache(folder.path(), &[]).ends_with("entries: 1\nsize: 2.00 KiB\n"));
+    assert!(cache(folder.path(), &["--clear"]).contains("entries: 0"));
+    assert_eq!((entry.exists(), notes.exists()), (false, true));
+    assert!(cache(&folder.path().join("missing"), &["--clear"]).contains("entries: 0"));
+    assert!(cache("".as_ref(), &[]).contains("is off"));
+}
+
+#[test]
+fn completions_know_the_subcommands() {
+    for shell in ["bash", "fish", "zsh"] {
+        let (code, script, _) = gridlane(&["completions", shell], "");
+        assert!(code == Some(0) && script.contains("conformance"), "{shell}");
+    }
+}
+
+#[test]
+fn trace_shows_the_choice_of_device_and_each_compile() {
+    let case = ["conformance", "launches::launch_groups"];
+    let (_, _, trace) = gridlane(&[&["--trace"], &case[..]].concat(), "cpu");
+    assert!(
+        trace.contains("the device is cpu") && trace.contains("compiling"),
+        "{trace}"
+    );
+    assert_eq!(gridlane(&case, "cpu").2, "");
+}

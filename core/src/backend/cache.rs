@@ -81,6 +81,37 @@ pub fn directory() -> Option<PathBuf> {
     )
 }
 
+/// The size in bytes of each entry in a folder, which need not exist.
+pub fn entry_sizes(directory: &Path) -> io::Result<Vec<u64>> {
+    Ok(entries(directory)?
+        .into_iter()
+        .map(|(_, bytes, _)| bytes)
+        .collect())
+}
+
+/// Removes every entry in a folder, and nothing else.
+pub fn clear(directory: &Path) -> io::Result<()> {
+    entries(directory)?
+        .into_iter()
+        .try_for_each(|(.., path)| match fs::remove_file(path) {
+            Err(why) if why.kind() == io::ErrorKind::NotFound => Ok(()),
+            outcome => outcome,
+        })
+}
+
+/// When each entry was last used, its size, and its path.
+fn entries(directory: &Path) -> io::Result<Vec<(SystemTime, u64, PathBuf)>> {
+    let describe = |entry: io::Result<fs::DirEntry>| {
+        let entry = entry.ok().filter(|entry| is_entry(&entry.path()))?;
+        let metadata = entry.metadata().ok()?;
+        Some((metadata.modified().ok()?, metadata.len(), entry.path()))
+    };
+    match fs::read_dir(directory) {
+        Err(why) if why.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        listing => Ok(listing?.filter_map(describe).collect()),
+    }
+}
+
 struct Cache {
     directory: PathBuf,
     max_bytes: u64,
@@ -164,14 +195,7 @@ impl Cache {
     }
 
     fn trim(&self) -> io::Result<()> {
-        let describe = |entry: io::Result<fs::DirEntry>| {
-            let entry = entry.ok().filter(|entry| is_entry(&entry.path()))?;
-            let metadata = entry.metadata().ok()?;
-            Some((metadata.modified().ok()?, metadata.len(), entry.path()))
-        };
-        let mut entries: Vec<_> = fs::read_dir(&self.directory)?
-            .filter_map(describe)
-            .collect();
+        let mut entries = entries(&self.directory)?;
         entries.sort();
         let mut kept = 0;
         for (_, bytes, path) in entries.into_iter().rev() {

@@ -2,9 +2,9 @@
 //!
 //! `cargo run --example heat [-- PICTURE.png [STEPS]]`
 
+mod picture;
+
 use std::error::Error;
-use std::fs::File;
-use std::io::BufWriter;
 use std::time::Instant;
 
 use gridlane::prelude::*;
@@ -80,17 +80,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     );
 
     let hottest = now.to_vec()?.into_iter().fold(0.0, f32::max);
-    let mut pixels = Array::zeros(&device, now.len())?;
+    let mut pixels = Array::zeros(&device, [SIZE, SIZE])?;
     paint(&mut pixels, &now, hottest).launch(now.len())?;
-    let mut encoder = png::Encoder::new(
-        BufWriter::new(File::create(&path)?),
-        SIZE as u32,
-        SIZE as u32,
-    );
-    encoder.set_color(png::ColorType::Rgb);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(pixels.to_vec()?.as_flattened())?;
-    writer.finish()?;
-    println!("wrote {path}");
-    Ok(())
+    picture::save(&path, &pixels)
 }

@@ -12,8 +12,8 @@ struct Backend {
     open: fn(Option<usize>) -> Result<AnyDevice>,
     /// How many numbered devices it has, whether or not they open.
     count: fn() -> usize,
-    /// Whether this machine has such a GPU, even one that cannot be used.
-    has_gpu: fn() -> bool,
+    /// How many of the first numbers are GPUs. One that has no driver still counts.
+    gpus: fn() -> usize,
     /// How to compile for the architecture of this name, if it is one of this back end's.
     toolchain: fn(&str) -> Result<Option<Toolchain>>,
 }
@@ -25,7 +25,7 @@ const BACKENDS: &[Backend] = &[
         name: "cuda",
         open: |ordinal| Ok(crate::CudaDevice::new(ordinal.unwrap_or(0))?.to_any()),
         count: crate::CudaDevice::count,
-        has_gpu: crate::CudaDevice::is_present,
+        gpus: || crate::CudaDevice::count().max(crate::CudaDevice::is_present().into()),
         toolchain: |name| {
             Ok(
                 gridlane_cuda::SmTarget::parse(name).map(|target| Toolchain {
@@ -45,7 +45,7 @@ const BACKENDS: &[Backend] = &[
                 .to_any())
         },
         count: crate::RocmDevice::count,
-        has_gpu: crate::RocmDevice::is_present,
+        gpus: || crate::RocmDevice::count().max(crate::RocmDevice::is_present().into()),
         toolchain: |name| {
             if !name.starts_with("gfx") {
                 return Ok(None);
@@ -63,7 +63,7 @@ const BACKENDS: &[Backend] = &[
         name: "wgpu",
         open: |ordinal| Ok(crate::WgpuDevice::new(ordinal.unwrap_or(0))?.to_any()),
         count: crate::WgpuDevice::count,
-        has_gpu: crate::WgpuDevice::is_present,
+        gpus: crate::WgpuDevice::hardware_count,
         toolchain: |_| Ok(None),
     },
     Backend {
@@ -76,14 +76,14 @@ const BACKENDS: &[Backend] = &[
             )),
         },
         count: || 0,
-        has_gpu: || false,
+        gpus: || 0,
         toolchain: |_| Ok(None),
     },
     Backend {
         name: "check",
         open: |lanes| Ok(CheckDevice::with_subgroup_size(lanes.unwrap_or(32))?.to_any()),
         count: || 0,
-        has_gpu: || false,
+        gpus: || 0,
         toolchain: |_| Ok(None),
     },
 ];
@@ -155,18 +155,51 @@ pub fn open_device(name: &str) -> Result<AnyDevice> {
 ///
 /// A device that is named but cannot be opened is an error; no other is used in its place.
 pub fn default_device() -> Result<AnyDevice> {
-    if let Some(name) = std::env::var_os("GRIDLANE_DEVICE").filter(|name| !name.is_empty()) {
-        return open_device(&name.to_string_lossy());
+    choose_device(0)
+}
+
+/// As [`default_device`], but the ranks on one machine take its GPUs in turn. Every rank of the
+/// communicator must call this. If `GRIDLANE_DEVICE` has a number, all take that device.
+#[cfg(feature = "mpi")]
+pub fn local_device(ranks: &impl mpi::traits::Communicator) -> Result<AnyDevice> {
+    use mpi::traits::Communicator;
+    choose_device(ranks.split_shared(ranks.rank()).rank() as usize)
+}
+
+/// The device for the process that has this number among those that share the machine.
+fn choose_device(turn: usize) -> Result<AnyDevice> {
+    let named = std::env::var_os("GRIDLANE_DEVICE").filter(|name| !name.is_empty());
+    let (device, reason) = match named {
+        Some(name) => (
+            named_device(BACKENDS, &name.to_string_lossy(), turn)?,
+            "GRIDLANE_DEVICE names it",
+        ),
+        None => match best_gpu(BACKENDS, turn) {
+            Some(gpu) => (gpu, "it is the best GPU"),
+            None => (open_device("cpu")?, "no GPU can be used"),
+        },
+    };
+    tracing::info!("the device is {device}, since {reason}");
+    Ok(device)
+}
+
+fn named_device(backends: &[Backend], name: &str, turn: usize) -> Result<AnyDevice> {
+    let is_named = |backend: &&Backend| backend.name.eq_ignore_ascii_case(name.trim());
+    match backends.iter().find(is_named) {
+        Some(backend) if turn > 0 => (backend.open)(turn.checked_rem((backend.gpus)())),
+        _ => open_device(name),
     }
+}
+
+fn best_gpu(backends: &[Backend], turn: usize) -> Option<AnyDevice> {
     let mut integrated = None;
-    for backend in BACKENDS.iter().filter(|backend| (backend.has_gpu)()) {
-        for ordinal in 0..(backend.count)().max(1) {
+    for backend in backends {
+        // Only the GPU that is taken is opened, since each that is open costs memory on it.
+        let count = (backend.gpus)();
+        for ordinal in (turn..turn + count).map(|next| next % count) {
             match (backend.open)(Some(ordinal)) {
-                Ok(device) if device.info().kind == DeviceKind::DiscreteGpu => return Ok(device),
-                Ok(device) if device.info().kind == DeviceKind::IntegratedGpu => {
-                    _ = integrated.get_or_insert(device)
-                }
-                Ok(_) => {}
+                Ok(device) if device.info().kind == DeviceKind::DiscreteGpu => return Some(device),
+                Ok(device) => _ = integrated.get_or_insert(device),
                 Err(why) => {
                     static WARNED: Once = Once::new();
                     WARNED.call_once(|| {
@@ -176,5 +209,34 @@ pub fn default_device() -> Result<AnyDevice> {
             }
         }
     }
-    integrated.map_or_else(|| open_device("cpu"), Ok)
+    integrated
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::backend::Strategy;
+
+    const THREE_GPUS: &[Backend] = &[Backend {
+        name: "three",
+        open: |ordinal| {
+            let id = format!("three:{}", ordinal.unwrap_or(0));
+            let discrete = |info: &mut crate::DeviceInfo| info.kind = DeviceKind::DiscreteGpu;
+            Ok(CheckDevice::playing(&id, Strategy::Gpu, discrete).to_any())
+        },
+        count: || 3,
+        gpus: || 3,
+        toolchain: |_| Ok(None),
+    }];
+
+    #[test]
+    fn the_processes_of_a_machine_take_its_gpus_in_turn() {
+        for (turn, id) in [(1, "three:1"), (2, "three:2"), (3, "three:0")] {
+            assert_eq!(best_gpu(THREE_GPUS, turn).unwrap().info().id, id);
+            assert_eq!(
+                named_device(THREE_GPUS, "Three", turn).unwrap().info().id,
+                id
+            );
+        }
+    }
 }

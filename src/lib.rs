@@ -11,6 +11,8 @@
 mod discovery;
 mod figures;
 mod inspect;
+#[cfg(feature = "ndarray")]
+mod ndarrays;
 
 pub use discovery::{default_device, devices, open_device, survey};
 pub use figures::measure_figures;
@@ -33,6 +35,10 @@ pub use gridlane_rocm::{self as rocm, ROCDevice, RocmDevice};
 #[cfg(feature = "wgpu")]
 pub use gridlane_wgpu::{WgpuDevice, wgpu};
 pub use inspect::{Inspect, Inspection};
+#[cfg(feature = "ndarray")]
+pub use ndarrays::Ndarray;
+#[cfg(feature = "mpi")]
+pub use {discovery::local_device, mpi};
 
 #[doc(hidden)]
 pub use gridlane_core::__private;
@@ -42,6 +48,8 @@ pub mod prelude {
     #[cfg(feature = "cuda")]
     pub use crate::CudaDevice;
     pub use crate::Inspect as _;
+    #[cfg(feature = "ndarray")]
+    pub use crate::Ndarray as _;
     pub use crate::Recording;
     #[cfg(feature = "wgpu")]
     pub use crate::WgpuDevice;

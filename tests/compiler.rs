@@ -1,11 +1,11 @@
 //! What the compiler proves and generates, seen through inspection.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use gridlane::backend::{Dispatch, Handle, Kernel, Strategy, Transfer};
+use gridlane::Error;
+use gridlane::backend::Strategy;
 use gridlane::prelude::*;
-use gridlane::{DeviceInfo, Error, Result};
+use gridlane_conformance::Double;
 
 #[allow(dead_code, reason = "the benchmark uses them all")]
 #[path = "../benches/plain/kernels.rs"]
@@ -70,61 +70,18 @@ mod for_nvidia {
     }
 }
 
-/// A GPU that counts what it compiles, runs nothing, and can be made to reject everything.
-#[derive(Clone)]
-struct Counting {
-    inner: CheckDevice,
-    compiles: Arc<AtomicUsize>,
-    rejects: bool,
-}
-
-impl Counting {
-    fn new(id: &str, rejects: bool) -> Self {
-        Self {
-            inner: CheckDevice::playing(id, Strategy::Gpu, |_| {}),
-            compiles: Arc::default(),
-            rejects,
-        }
-    }
-}
-
-// SAFETY: it touches no memory but through the interpreter's device. Its launches do nothing, and
-// no test reads their results.
-unsafe impl Device for Counting {
-    fn info(&self) -> &DeviceInfo {
-        self.inner.info()
-    }
-
-    fn to_any(&self) -> AnyDevice {
-        AnyDevice::new(self.clone())
-    }
-
-    fn allocate(&self, bytes: usize) -> Result<Option<Handle>> {
-        self.inner.allocate(bytes)
-    }
-
-    unsafe fn transfer(&self, stream: &Handle, transfer: Transfer<'_>) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.inner.transfer(stream, transfer) }
-    }
-
-    fn compile(&self, kernel: &Kernel) -> Result<Handle> {
-        self.compiles.fetch_add(1, Relaxed);
-        if self.rejects {
-            Err(Error::compile(kernel.name(), "the log"))
-        } else {
-            Ok(Handle::new(()))
-        }
-    }
-
-    unsafe fn launch(&self, _: &Handle, _: &Handle, _: &Dispatch<'_>) -> Result<()> {
-        Ok(())
-    }
+/// A GPU that runs nothing.
+fn idle_gpu(label: &str) -> Double {
+    Double::new(&CheckDevice::playing("gpu", Strategy::Gpu, |_| {}), label).running(0)
 }
 
 #[test]
 fn a_hundred_sizes_compile_few_variants() {
-    let device = Counting::new("sizes", false);
+    static COMPILES: AtomicUsize = AtomicUsize::new(0);
+    let device = idle_gpu("counting").watching(|_| {
+        COMPILES.fetch_add(1, Relaxed);
+        Ok(())
+    });
     let (mut a, b) = (
         Array::zeros(&device, 1 << 21).unwrap(),
         Array::zeros(&device, 1 << 21).unwrap(),
@@ -135,18 +92,19 @@ fn a_hundred_sizes_compile_few_variants() {
             .launch(n)
             .unwrap();
     }
-    assert_eq!(device.compiles.swap(0, Relaxed), 2);
+    assert_eq!(COMPILES.swap(0, Relaxed), 2);
     for n in sizes() {
         kernels::tree_sum(&mut a, b.slice(..n).unwrap())
             .launch(n)
             .unwrap();
     }
-    assert!(device.compiles.swap(0, Relaxed) <= 4);
+    assert!(COMPILES.swap(0, Relaxed) <= 4);
 }
 
 #[test]
 fn a_compilers_refusal_is_returned_every_time() {
-    let device = Counting::new("rejecting", true);
+    let device =
+        idle_gpu("rejecting").watching(|kernel| Err(Error::compile(kernel.name(), "the log")));
     let (mut a, b) = (
         Array::zeros(&device, 3).unwrap(),
         Array::zeros(&device, 3).unwrap(),

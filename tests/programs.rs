@@ -3,59 +3,118 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-/// Runs an example, and gives what it prints.
-fn run(example: &str, device: &str, args: &[&str]) -> String {
+fn path_of(example: &str) -> PathBuf {
     // Cargo builds the examples beside the folder that holds the tests.
     let tests = std::env::current_exe().unwrap();
-    let path: PathBuf = tests
-        .ancestors()
-        .nth(2)
-        .unwrap()
-        .join("examples")
-        .join(example);
-    let output = Command::new(&path)
-        .args(args)
-        .env("GRIDLANE_DEVICE", device)
-        .output();
-    let output = output
-        .unwrap_or_else(|why| panic!("{}: {why}; run `cargo build --examples`", path.display()));
+    let profile = tests.ancestors().nth(2).unwrap();
+    profile.join("examples").join(example)
+}
+
+/// Gives what a command prints, once it has succeeded.
+fn printed_by(command: &mut Command, device: &str) -> String {
+    let output = command.env("GRIDLANE_DEVICE", device).output();
+    let output =
+        output.unwrap_or_else(|why| panic!("{command:?}: {why}; run `cargo build --examples`"));
     assert!(
         output.status.success(),
-        "{example} on {device}: {}",
+        "{command:?}: {}",
         String::from_utf8_lossy(&output.stderr)
     );
     String::from_utf8(output.stdout).unwrap()
 }
 
-#[test]
-fn the_programs_pass_on_every_device() {
+/// Runs an example that draws, and gives the rows of its picture.
+fn drawn_by(example: &str, device: &str, args: &[&str]) -> Vec<Vec<[u8; 3]>> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("picture.png");
+    let printed = printed_by(Command::new(path_of(example)).arg(&path).args(args), device);
+    assert!(printed.contains(&format!("device: {device}")), "{printed}");
+
+    let file = std::io::BufReader::new(std::fs::File::open(path).unwrap());
+    let mut reader = png::Decoder::new(file).read_info().unwrap();
+    let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+    let frame = reader.next_frame(&mut bytes).unwrap();
+    let rows = bytes.chunks(frame.line_size);
+    rows.map(|row| row.as_chunks().0.to_vec()).collect()
+}
+
+fn device_ids() -> Vec<String> {
     let devices = gridlane::devices();
     assert!(devices.len() >= 2, "{devices:?}");
-    for device in devices {
-        for example in ["first", "plain", "tour"] {
-            run(example, &device.info().id, &[]);
+    devices
+        .iter()
+        .map(|device| device.info().id.clone())
+        .collect()
+}
+
+#[test]
+fn the_programs_pass_on_every_device() {
+    for device in device_ids() {
+        for example in ["first", "plain", "tour", "transpose", "matmul", "histogram"] {
+            printed_by(&mut Command::new(path_of(example)), &device);
+        }
+        printed_by(Command::new(path_of("copy")).arg("1001"), &device);
+    }
+}
+
+#[test]
+fn every_device_draws_the_same_pictures() {
+    for (example, args) in [("nbody", ["10", "40"]), ("lattice_boltzmann", ["12", "18"])] {
+        let expected = drawn_by(example, "cpu", &args).concat();
+        assert!(expected.iter().any(|pixel| *pixel != expected[0]));
+        for device in device_ids() {
+            let got = drawn_by(example, &device, &args).concat();
+            let mut pairs = got.as_flattened().iter().zip(expected.as_flattened());
+            assert!(
+                pairs.all(|(a, b)| a.abs_diff(*b) <= 1),
+                "{example} on {device}"
+            );
         }
     }
 }
 
 #[test]
 fn heat_draws_hot_burners_on_a_cold_plate() {
-    let picture = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("heat.png");
-    let printed = run("heat", "cpu", &[picture.to_str().unwrap(), "50"]);
-    assert!(
-        printed.contains("device: cpu") && printed.contains("cells a second"),
-        "{printed}"
-    );
+    let pixels = drawn_by("heat", "cpu", &["50"]).concat();
+    assert_eq!(pixels[0], [0, 0, 0]);
+    assert!(pixels.contains(&[255, 255, 255]));
+}
 
-    let file = std::io::BufReader::new(std::fs::File::open(picture).unwrap());
-    let mut pixels = vec![0; 512 * 512 * 3];
-    png::Decoder::new(file)
-        .read_info()
-        .unwrap()
-        .next_frame(&mut pixels)
-        .unwrap();
-    assert_eq!(pixels[..3], [0, 0, 0]);
-    assert!(pixels.chunks(3).any(|pixel| pixel == [255, 255, 255]));
+#[test]
+fn the_cylinder_sheds_vortices_of_each_sense_in_turn() {
+    let rows = drawn_by("lattice_boltzmann", "cpu", &["5000", "80"]);
+    let wake = &rows[38][80..300];
+    let strong = wake
+        .iter()
+        .filter(|[red, _, blue]| red.abs_diff(*blue) > 20);
+    let mut senses: Vec<bool> = strong.map(|[red, _, blue]| red > blue).collect();
+    senses.dedup();
+    assert!(senses.len() >= 4, "{senses:?}");
+}
+
+#[cfg(feature = "mpi")]
+#[test]
+fn diffusion_gives_the_same_bits_on_any_number_of_ranks() {
+    let result_on = |ranks: &str| {
+        let mut mpirun = Command::new("mpirun");
+        // A container runs as root, and may have fewer cores than ranks.
+        mpirun.envs([
+            ("OMPI_ALLOW_RUN_AS_ROOT", "1"),
+            ("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"),
+            ("OMPI_MCA_rmaps_base_oversubscribe", "1"),
+        ]);
+        mpirun
+            .args(["-n", ranks])
+            .arg(path_of("diffusion"))
+            .args(["22", "40"]);
+        let printed = printed_by(&mut mpirun, "cpu");
+        assert_eq!(printed.matches("is on cpu").count().to_string(), ranks);
+        let result = printed.lines().find(|line| line.contains("the same bits"));
+        result.expect(&printed).to_owned()
+    };
+    let alone = result_on("1");
+    assert!(!alone.starts_with("0 "), "{alone}");
+    assert_eq!([result_on("2"), result_on("4")], [&*alone; 2]);
 }
 
 #[test]

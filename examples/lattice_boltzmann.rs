@@ -110,8 +110,8 @@ fn paint(pixels: &mut View<[u8; 3], 2>, velocity: &View<[f32; 2], 2>) {
 fn main() -> Result<(), Box<dyn Error>> {
     let mut args = std::env::args().skip(1);
     let path = args.next().unwrap_or_else(|| "flow.png".to_owned());
-    let steps: u64 = args.next().map_or(Ok(16_000), |steps| steps.parse())?;
-    let rows: usize = args.next().map_or(Ok(200), |rows| rows.parse())?;
+    let steps: u64 = args.next().map_or(Ok(10_000), |steps| steps.parse())?;
+    let rows: usize = args.next().map_or(Ok(128), |rows| rows.parse())?;
     if rows < 12 {
         return Err("the channel needs at least 12 rows".into());
     }

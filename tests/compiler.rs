@@ -55,6 +55,48 @@ mod for_nvidia {
         assert!(!source(1).contains("*(gl_vector<"));
     }
 
+    #[kernel]
+    fn naive_product(c: &mut View<f32, 2>, a: &View<f32, 2>, b: &View<f32, 2>) {
+        let [row, col] = global_index();
+        let mut sum = 0.0;
+        for k in 0..a.shape()[1] {
+            sum += a[[row, k]] * b[[k, col]];
+        }
+        c[[row, col]] = sum;
+    }
+
+    #[kernel]
+    fn advance(bodies: &mut [[f32; 6]]) {
+        bodies[global_id()][0] += bodies[global_id()][3];
+    }
+
+    #[test]
+    fn strides_decide_the_widening_and_the_order_of_groups() {
+        fn explain<const N: usize>(launch: gridlane::Launch<'_>, range: [usize; N]) -> String {
+            launch.inspect(range, "sm_90").unwrap().to_string()
+        }
+        let (mut out, a, range) = (zeros([1024, 1024]), zeros([1024, 1024]), [1024, 1024]);
+        let by_rows = explain(naive_product(&mut out, &a, &a), range);
+        assert!(
+            by_rows.contains("[2, 4] items") && !by_rows.contains("by columns"),
+            "{by_rows}"
+        );
+        assert!(explain(naive_product(&mut out, &a, a.t()), range).contains("crowd the cache"));
+        assert!(explain(kernels::transpose(&mut out, &a), range).contains("by columns"));
+        assert!(explain(advance(&mut zeros([1 << 20])), [1 << 20]).contains("widening: none"));
+    }
+
+    #[test]
+    fn a_loop_with_checks_runs_four_turns_at_a_time() {
+        let (mut y, indexes, x) = (zeros([8]), zeros([9]), zeros([8]));
+        let launch = kernels::spmv(&mut y, &indexes, &indexes, &x, &x);
+        let ir = launch.inspect(8, "sm_90").unwrap().ir();
+        let loads_of_x = ir
+            .lines()
+            .filter(|line| line.contains("load") && line.contains("m4["));
+        assert_eq!(loads_of_x.count(), 4 + 1, "{ir}");
+    }
+
     #[test]
     fn a_tiled_kernel_runs_on_fewer_threads_with_no_check_and_no_zeroing() {
         let (mut c, a) = (zeros::<f32, 2>([1024, 1024]), zeros([1024, 1024]));

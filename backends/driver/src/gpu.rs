@@ -198,10 +198,10 @@ unsafe impl<V: Vendor> Device for Gpu<V> {
         for &binding in dispatch.buffers() {
             addresses.push(Buffer::<V>::address(binding)?);
         }
-        let mut params: SmallVec<[Raw; 17]> = addresses
-            .iter_mut()
-            .map(|address| std::ptr::from_mut(address).cast())
-            .collect();
+        let mut params = SmallVec::<[Raw; 17]>::new();
+        for address in &mut addresses {
+            params.push(std::ptr::from_mut(address).cast());
+        }
         params.push(dispatch.words().as_ptr().cast_mut().cast());
         let (function, [x, y, z]) = (
             std::ptr::with_exposed_provenance_mut(program.function),
@@ -228,7 +228,7 @@ unsafe impl<V: Vendor> Device for Gpu<V> {
                 null_mut(),
             )
         };
-        // Making the device current costs a twentieth of a launch, and is seldom needed.
+        // Making the device current is another call into the driver, and is seldom needed.
         if V::LAUNCH_FOLLOWS_STREAM && launch(self.0.api()) == 0 {
             return Ok(());
         }

@@ -12,6 +12,7 @@ mod language;
 mod large;
 mod launches;
 mod limits;
+mod loops;
 pub mod math;
 mod numbers;
 mod printing;
@@ -51,7 +52,7 @@ pub fn all() -> &'static [Case] {
     }
     static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
         areas! {
-            arrays launches indexes language integers floats math views shared atomics collectives
+            arrays launches indexes language loops integers floats math views shared atomics collectives
             tiles divergence faults limits printing queues transfers recordings programs large
         }
     });

@@ -106,6 +106,12 @@ impl fmt::Display for Explanation {
                     )?;
                 }
             }
+            if plan.by_columns {
+                writeln!(
+                    f,
+                    "order: by columns, so that groups which run together store together"
+                )?;
+            }
             if plan.batch > 1 {
                 writeln!(f, "batching: {} workgroups to a native group", plan.batch)?;
             }

@@ -181,7 +181,10 @@ impl Geometry {
             axes.product(),
         ];
         match plan {
-            Some(plan) => grid[0] = grid[0].div_ceil(plan.batch as u64),
+            Some(plan) => {
+                grid[0] = grid[0].div_ceil(plan.batch as u64);
+                grid = [0, 1, 2].map(|dimension| grid[plan.dimension(dimension)]);
+            }
             None => grid = [1; 3],
         }
         Self {
@@ -197,6 +200,7 @@ impl Geometry {
     }
 
     /// The origin and the size of each native launch.
+    #[inline]
     pub fn parts(&self) -> impl Iterator<Item = ([u64; 3], [u32; 3])> {
         let Self { grid, limit, .. } = *self;
         let next = move |origin: &[u64; 3]| {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{Element, ElementType, Function, Operator, Type, Value, lower};
 use crate::lang::{Op, View};
-use crate::runtime::{Arg, ArgMut, Arguments, KernelSlot, Launch};
+use crate::runtime::{Arg, ArgMut, Arguments, Definition, KernelSlot, Launch};
 
 /// A kernel with its generic parameters chosen.
 pub struct Kernel {
@@ -173,26 +173,24 @@ impl<'a> Call<'a> {
         slot: &'static KernelSlot,
         describe: F,
     ) -> Launch<'a> {
-        self.launch(slot, TypeId::of::<F>(), &describe)
+        let definition = self.definition(slot, TypeId::of::<F>(), &describe);
+        Launch::new(definition, self.arguments)
     }
 
-    fn launch(
-        self,
+    fn definition(
+        &self,
         slot: &'static KernelSlot,
         id: TypeId,
         describe: &dyn Fn() -> Kernel,
-    ) -> Launch<'a> {
-        let Self {
-            arguments,
-            operators,
-        } = self;
+    ) -> &'static Definition {
         let mut key = SmallVec::<[TypeId; 5]>::new();
         key.push(id);
-        key.extend(operators.iter().map(|operator| operator.id()));
-        let definition = slot.instance(&key, || {
-            let kernel = describe();
+        self.operators
+            .iter()
+            .for_each(|operator| key.push(operator.id()));
+        slot.instance(&key, || {
+            let (kernel, operators) = (describe(), self.operators.clone());
             Box::new(move |rank, subgroups| lower::lower(&kernel, &operators, rank, subgroups))
-        });
-        Launch::new(definition, arguments)
+        })
     }
 }

@@ -4,6 +4,7 @@
 //! thread has more loads in flight. A few plans are tried in that order, and judged by a [`Tally`]
 //! of the code that they give. The figures in the comments are from an H200.
 
+use super::strides::{self, Access, Stride};
 use super::tally::Tally;
 use super::{Lowering, Plan};
 use crate::analysis::uniformity::{Loads, Uniformity};
@@ -69,10 +70,7 @@ impl Choice {
 }
 
 pub(super) fn choose(lowering: &Lowering<'_>) -> Choice {
-    let chooser = Chooser {
-        lowering,
-        rank: lowering.workgroup.len(),
-    };
+    let chooser = Chooser::new(lowering);
     let asked = lowering
         .traits
         .plan
@@ -96,23 +94,58 @@ pub(super) fn choose(lowering: &Lowering<'_>) -> Choice {
 struct Chooser<'a> {
     lowering: &'a Lowering<'a>,
     rank: usize,
+    /// The global accesses, as they move from one item to the next.
+    accesses: Vec<Access>,
+    /// Whether the stores of a row of groups lie far apart, and those of a column together.
+    stores_columns: bool,
 }
 
-impl Chooser<'_> {
+impl<'a> Chooser<'a> {
+    fn new(lowering: &'a Lowering<'a>) -> Self {
+        let (ir, rank) = (&lowering.ir, lowering.workgroup.len());
+        let along = |axis, position: fn(usize) -> Input| {
+            strides::accesses(ir, |input| {
+                [Input::GlobalIndex(axis), position(axis)].contains(&input)
+            })
+        };
+        let stores = |axis| {
+            let stores = along(axis, Input::GroupIndex)
+                .into_iter()
+                .filter(|it| it.is_store);
+            stores.map(|access| access.stride)
+        };
+        let is_turned = |strides| matches!(strides, (Stride::Far, Stride::By(_)));
+        let stores_columns = rank > 1 && {
+            let mut pairs = stores(rank - 1).zip(stores(rank - 2)).peekable();
+            pairs.peek().is_some() && pairs.all(is_turned)
+        };
+        Self {
+            lowering,
+            rank,
+            accesses: along(rank - 1, Input::LocalIndex),
+            stores_columns,
+        }
+    }
+
     /// The best widened form, or why there is none.
     fn widened(&self) -> Result<Choice, &'static str> {
         let Lowering { ir, traits, .. } = self.lowering;
-        let is_loop = |inst: &Inst| matches!(inst.op, Op::Loop { .. });
         let meets = ir.body.any(&|inst| inst.op.synchronizes());
         if !traits.plentiful {
             return Err("since the launch needs all its threads to fill the device");
         }
         let uniformity = Uniformity::new(ir, Loads::Merged);
-        if ir
-            .body
-            .any(&|inst| is_loop(inst) && !uniformity.control(inst).is_uniform())
-        {
+        let varies = |inst: &Inst| matches!(inst.op, Op::Loop { label, .. } if !uniformity.exits(label).is_uniform());
+        if ir.body.any(&varies) {
             return Err("since its items may run a loop for different lengths");
+        }
+        if !meets
+            && self
+                .accesses
+                .iter()
+                .any(|it| it.is_in_loop && it.is_strided())
+        {
+            return Err("since each item walks lines of its own, and more would crowd the cache");
         }
         if !meets
             && !ir
@@ -126,7 +159,8 @@ impl Chooser<'_> {
         } else {
             self.independent()
         };
-        choice.ok_or("since no plan suits its size, its local arrays and its workgroup")
+        choice
+            .ok_or("since no plan suits its size, its strides, its local arrays and its workgroup")
     }
 
     /// For items that never meet.
@@ -143,6 +177,8 @@ impl Chooser<'_> {
         match vectors(&[]) {
             Some(choice) if self.rank > 1 => Some(choice.or_wider(vectors(&[(last - 1, 2)]))),
             Some(choice) => Some(choice),
+            // Strided accesses count on the cache to keep a line until its other fields are used.
+            None if self.accesses.iter().any(Access::is_strided) => self.along_outer_axis(4),
             None => self
                 .along_outer_axis(4)
                 .or_else(|| self.interleaved(lanes.max(4))),
@@ -151,7 +187,9 @@ impl Chooser<'_> {
 
     /// For items that share memory or meet in collectives.
     fn cooperating(&self) -> Option<Choice> {
-        let Some(choice) = self.along_outer_axis(MAX_FACTOR) else {
+        // Ragged columns share sectors with their neighbours, which must be written soon after.
+        let is_ragged = self.stores_columns && self.lowering.traits.divisors.is_empty();
+        let Some(choice) = self.along_outer_axis(if is_ragged { 4 } else { MAX_FACTOR }) else {
             return self.interleaved(MAX_FACTOR);
         };
         let mut factors: Vec<_> = choice.plan.factors.iter().copied().enumerate().collect();
@@ -193,6 +231,7 @@ impl Chooser<'_> {
     fn plan(&self, widened: &[(usize, usize)], adjacent: bool) -> Plan {
         let mut plan = Plan {
             adjacent,
+            by_columns: self.stores_columns,
             ..Plan::plain(self.lowering.workgroup)
         };
         for &(axis, factor) in widened {
@@ -243,8 +282,11 @@ impl Chooser<'_> {
 
     fn apply(&self, plan: Plan, reason: &'static str) -> Option<Choice> {
         let ir = self.lowering.widen(&plan)?;
+        let is_streamed = |memory| {
+            (self.accesses.iter()).any(|it| it.memory == memory && it.stride != Stride::By(0))
+        };
         Some(Choice {
-            tally: Tally::of(&ir),
+            tally: Tally::of(&ir, &is_streamed),
             plan,
             ir,
             reason,

@@ -78,8 +78,10 @@ impl Grid<'_> {
         b.binary_imm(BinaryOp::Add, first, self.offset(axis, copy))
     }
 
-    /// The group's position in the whole launch along x, y or z: 0, 1 or 2.
-    pub fn native(&self, b: &mut Builder, dimension: usize) -> Value {
+    /// The group's position in the whole launch along the last axis, the one before it, or the rest:
+    /// 0, 1 or 2.
+    pub fn native(&self, b: &mut Builder, from_last: usize) -> Value {
+        let dimension = self.plan.dimension(from_last);
         let within = b.input(Input::GroupIndex(2 - dimension));
         let origin = b.input(Input::Param(self.layout.grid_origin() + dimension));
         let [within, origin] = [within, origin].map(|value| b.cast(self.position, value));

@@ -1,10 +1,11 @@
 //! From a kernel that describes one work-item to one that describes a GPU's thread.
 //!
-//! 1. `absence` makes the items outside the range, and those that fault, explicit.
-//! 2. `collectives` builds collectives from shuffles and shared memory.
-//! 3. `widen` gives each thread several items, by the [`Plan`] that `choose` expects most of.
-//! 4. `accesses` merges their loads and stores.
-//! 5. `effects` spells out faults, prints and zeroing.
+//! 1. `overlap` unrolls the loops that cannot be widened.
+//! 2. `absence` makes the items outside the range, and those that fault, explicit.
+//! 3. `collectives` builds collectives from shuffles and shared memory.
+//! 4. `widen` gives each thread several items, by the [`Plan`] that `choose` expects most of.
+//! 5. `accesses` merges their loads and stores.
+//! 6. `effects` spells out faults, prints and zeroing.
 //!
 //! The result is still valid IR, so the interpreter can run it where there is no GPU.
 
@@ -14,8 +15,10 @@ mod choose;
 mod collectives;
 mod effects;
 mod grid;
+mod overlap;
 mod plan;
 mod polynomial;
+mod strides;
 mod tally;
 mod tiles;
 mod widen;
@@ -186,7 +189,8 @@ impl<'a> Lowering<'a> {
             let exists = b.compare_imm(CompareOp::Lt, item, items as u64);
             present = b.and(present, exists);
         }
-        let mut r = Rewriter::new(kernel, b);
+        let kernel = overlap::overlap(kernel);
+        let mut r = Rewriter::new(&kernel, b);
         absence::lower(&mut r, present, self.info.subgroup_size);
         r.b
     }

@@ -12,6 +12,8 @@ pub struct Plan {
     pub adjacent: bool,
     /// How many workgroups along the last axis one native group runs, one after another.
     pub batch: usize,
+    /// Whether groups start down the columns of the last two axes, and not along their rows.
+    pub by_columns: bool,
 }
 
 impl Plan {
@@ -22,12 +24,22 @@ impl Plan {
             factors: vec![1; tile.len()],
             adjacent: false,
             batch: 1,
+            by_columns: false,
         }
     }
 
     /// Asks for one item a thread, in a workgroup of the compiler's choice.
     pub fn unwidened() -> Self {
         Self::plain(&[])
+    }
+
+    /// The native grid's dimension for the last axis, the one before it, or the rest: 0, 1 or 2.
+    /// It is its own inverse.
+    pub fn dimension(&self, from_last: usize) -> usize {
+        match from_last {
+            0 | 1 if self.by_columns => 1 - from_last,
+            _ => from_last,
+        }
     }
 
     /// The items of one thread.

@@ -10,7 +10,7 @@ const TRIPS: f64 = 8.0;
 pub struct Tally {
     /// Loads, stores and atomics.
     pub accesses: f64,
-    /// The scalars that they move to and from global memory.
+    /// The scalars that they move to and from global memory, but for those of a broadcast.
     global_scalars: f64,
     /// Those of them that are in vectors.
     in_vectors: f64,
@@ -19,9 +19,10 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn of(kernel: &Kernel) -> Self {
+    /// `is_streamed` tells the global memories of which neighbouring items use different parts.
+    pub fn of(kernel: &Kernel, is_streamed: &dyn Fn(MemoryId) -> bool) -> Self {
         let mut tally = Self::default();
-        tally.region(kernel, &kernel.body, 1.0, 0);
+        tally.region(is_streamed, &kernel.body, 1.0, 0);
         tally
     }
 
@@ -36,22 +37,28 @@ impl Tally {
         self.in_vectors > 0.6 * self.global_scalars
     }
 
-    fn region(&mut self, kernel: &Kernel, region: &Region, times: f64, carried: usize) {
+    fn region(
+        &mut self,
+        is_streamed: &dyn Fn(MemoryId) -> bool,
+        region: &Region,
+        times: f64,
+        carried: usize,
+    ) {
         self.carried = self.carried.max(carried);
         for inst in &region.insts {
             match &inst.op {
                 Op::If { then: body, .. } | Op::Block { body, .. } => {
-                    self.region(kernel, body, times, carried)
+                    self.region(is_streamed, body, times, carried)
                 }
                 Op::Loop { params, body, .. } => {
-                    self.region(kernel, body, times * TRIPS, carried + params.len())
+                    self.region(is_streamed, body, times * TRIPS, carried + params.len())
                 }
                 op => {
                     let Some((memory, _)) = op.access() else {
                         continue;
                     };
                     self.accesses += times;
-                    if matches!(kernel.header.memories[memory].space, Space::Global { .. }) {
+                    if is_streamed(memory) {
                         let width = inst.accessed().len();
                         self.global_scalars += times * width as f64;
                         self.in_vectors += if width > 1 { times * width as f64 } else { 0.0 };

@@ -139,6 +139,7 @@ impl<'a> Arguments<'a> {
         self
     }
 
+    #[inline]
     fn push_buffer<T, const N: usize>(
         &mut self,
         window: &Window<'a, T, N>,
@@ -159,6 +160,7 @@ impl<'a> Arguments<'a> {
         });
     }
 
+    #[inline]
     fn push_slice<T, const N: usize>(&mut self, window: Window<'a, T, N>, writable: bool) {
         if !window.layout.is_contiguous() {
             let reason = format!(
@@ -175,13 +177,8 @@ impl<'a> Arguments<'a> {
 
     fn push_view<T, const N: usize>(&mut self, window: Window<'a, T, N>, writable: bool) {
         self.push_buffer(&window, N, writable);
-        self.words.extend(
-            window
-                .layout
-                .shape
-                .iter()
-                .chain(&window.layout.strides)
-                .map(|&word| word as u64),
-        );
+        for words in [window.layout.shape, window.layout.strides] {
+            self.words.extend_from_slice(&words.map(|word| word as u64));
+        }
     }
 }

@@ -4,13 +4,10 @@ use std::any::TypeId;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
-use smallvec::SmallVec;
-
-use super::arguments::{Arguments, BufferForm};
+use super::arguments::{Arguments, Buffer, BufferForm};
 use super::device::Context;
 use super::faults::Site;
 use super::lock;
-use super::submission::Words;
 use crate::backend::{Handle, Kernel};
 use crate::compile::{self, Geometry, Request, Source, Variants};
 use crate::ir::{self, Header, Role, Space};
@@ -193,13 +190,37 @@ impl Prepared {
 }
 
 /// All of a launch that can bear on which variant it runs.
-#[derive(PartialEq)]
 struct Signature {
-    context: usize,
+    context: &'static Context,
     extent: compile::Extent,
-    buffers: SmallVec<[(BufferForm, bool); 8]>,
-    /// With 0 for each that cannot.
-    words: Words,
+    /// With whether each is aligned.
+    buffers: Vec<(BufferForm, bool)>,
+    word_count: usize,
+    /// The words that can, with their positions.
+    words: Vec<(usize, u64)>,
+}
+
+impl Signature {
+    #[inline]
+    fn matches(
+        &self,
+        context: &Context,
+        extent: &compile::Extent,
+        arguments: &Arguments<'_>,
+    ) -> bool {
+        let (buffers, words) = (&arguments.buffers[..], &arguments.words[..]);
+        let is_same = |(known, buffer): (&(BufferForm, bool), &Buffer<'_>)| {
+            *known == (buffer.form, buffer.is_aligned())
+        };
+        std::ptr::eq(self.context, context)
+            && (self.word_count, self.buffers.len()) == (words.len(), buffers.len())
+            && self
+                .words
+                .iter()
+                .all(|&(position, word)| words[position] == word)
+            && self.buffers.iter().zip(buffers).all(is_same)
+            && self.extent == *extent
+    }
 }
 
 impl Lowered {
@@ -217,35 +238,44 @@ impl Lowered {
         &self,
         definition: &Definition,
         context: &'static Context,
-        extent: compile::Extent,
+        extent: &compile::Extent,
         arguments: &Arguments<'_>,
     ) -> Result<Arc<Prepared>> {
-        let mut signature = Signature {
-            context: std::ptr::from_ref(context).addr(),
-            extent,
-            buffers: arguments
-                .buffers
-                .iter()
-                .map(|buffer| (buffer.form, buffer.is_aligned()))
-                .collect(),
-            words: SmallVec::from_slice(&arguments.words),
-        };
-        for (word, &relevant) in signature.words.iter_mut().zip(self.source.relevant()) {
-            *word = if relevant { *word } else { 0 };
-        }
         let remembered = self
             .remembered
             .read()
             .unwrap_or_else(PoisonError::into_inner);
-        if let Some(prepared) = remembered
-            .iter()
-            .find(|prepared| prepared.signature == signature)
-        {
+        let is_it = |it: &&Arc<Prepared>| it.signature.matches(context, extent, arguments);
+        if let Some(prepared) = remembered.iter().find(is_it) {
             return Ok(prepared.clone());
         }
         drop(remembered);
+        self.prepare_anew(definition, context, extent, arguments)
+    }
 
-        let request = self.request(&signature.extent, arguments)?;
+    #[cold]
+    fn prepare_anew(
+        &self,
+        definition: &Definition,
+        context: &'static Context,
+        extent: &compile::Extent,
+        arguments: &Arguments<'_>,
+    ) -> Result<Arc<Prepared>> {
+        let request = self.request(extent, arguments)?;
+        let words = request.words.iter().copied().enumerate();
+        let signature = Signature {
+            context,
+            extent: extent.clone(),
+            buffers: arguments
+                .buffers
+                .iter()
+                .map(|it| (it.form, it.is_aligned()))
+                .collect(),
+            word_count: request.words.len(),
+            words: words
+                .filter(|&(position, _)| self.source.relevant()[position])
+                .collect(),
+        };
         let (geometry, program) = self.compile(context, &request)?;
         let probe_number = match probe::is_on() && program.is_some() {
             true => probe::introduce(

@@ -9,11 +9,13 @@ use super::pool::Pool;
 use super::queue::Streams;
 use crate::Result;
 use crate::backend::{Device, DeviceInfo};
+use crate::tile::Subgroups;
 use crate::tuning::Tunings;
 
 /// A back end's device with all that the runtime keeps for it. It lives as long as the process.
 pub(crate) struct Context {
     pub backend: Box<dyn Device>,
+    pub subgroups: Subgroups,
     pub streams: Streams,
     pub pool: Pool,
     pub ledger: Ledger,
@@ -47,8 +49,10 @@ impl AnyDevice {
         let mut link = &FIRST;
         loop {
             let context = link.get_or_init(|| {
+                let device = device.take().expect("the search ends once it is taken");
                 Box::new(Context {
-                    backend: Box::new(device.take().expect("the search ends once it is taken")),
+                    subgroups: Subgroups::of(device.info()),
+                    backend: Box::new(device),
                     streams: Streams::default(),
                     pool: Pool::default(),
                     ledger: Ledger::default(),

@@ -55,6 +55,7 @@ impl Marks {
         })
     }
 
+    #[inline]
     pub fn merge(&mut self, other: &Self) {
         for (batch, theirs) in &other.0 {
             self.slots(*batch)
@@ -196,6 +197,7 @@ impl Ledger {
     }
 
     /// Keeps marks from growing with the number of launches, by dropping cleared suspects.
+    #[inline]
     pub fn prune(&self, marks: &mut Marks) {
         if marks.0.len() >= INLINE_BATCHES {
             let state = lock(&self.0);

@@ -120,7 +120,7 @@ impl<'a> Launch<'a> {
         tuning::tune_plan(context, lowered, &request, &mut |plan| {
             let plan = plan.cloned().map(Box::new);
             let extent = extent.clone();
-            self.submit(lowered, Extent { plan, ..extent })
+            self.submit(lowered, &Extent { plan, ..extent })
         })
     }
 
@@ -136,6 +136,7 @@ impl<'a> Launch<'a> {
         )
     }
 
+    #[inline]
     fn extent(&mut self, size: &[usize], counts_groups: bool) -> Result<Extent> {
         match self.arguments.error.take() {
             Some(error) => Err(*error),
@@ -178,15 +179,15 @@ impl<'a> Launch<'a> {
 
     pub(super) fn run(&mut self, size: &[usize], counts_groups: bool) -> Result<()> {
         let extent = self.extent(size, counts_groups)?;
-        self.submit(self.lowered(size.len())?, extent)
+        self.submit(self.lowered(size.len())?, &extent)
     }
 
     fn lowered(&self, rank: usize) -> Result<&'a Lowered> {
-        let subgroups = self.contexts().next().map(|it| Subgroups::of(it.info()));
+        let subgroups = self.contexts().next().map(|it| it.subgroups);
         self.definition.lowered(rank, subgroups.unwrap_or_default())
     }
 
-    fn submit(&mut self, lowered: &Lowered, extent: Extent) -> Result<()> {
+    fn submit(&mut self, lowered: &Lowered, extent: &Extent) -> Result<()> {
         let context = self.context(&lowered.header.name)?;
         let prepared = lowered.prepare(self.definition, context, extent, &self.arguments)?;
         if prepared.program.is_none() {

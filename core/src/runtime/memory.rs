@@ -74,6 +74,7 @@ impl Drop for Memory {
     }
 }
 
+#[inline]
 fn note(users: &mut SmallVec<[Ticket; 2]>, ticket: Ticket) {
     match users.iter_mut().find(|user| user.is_on(ticket.stream)) {
         Some(user) => *user = user.max(ticket),
@@ -110,6 +111,7 @@ impl Memory {
     }
 
     /// Whether an access at this offset may be of the widest kind.
+    #[inline]
     pub(crate) fn is_aligned_at(&self, offset: usize) -> bool {
         match self.origin {
             Origin::Pool(_) => crate::compile::is_aligned(offset),
@@ -133,21 +135,19 @@ impl Memory {
 
     /// Orders the stream's next work after all that conflicts with it, and adds this memory's marks
     /// to `marks`.
+    #[inline]
     pub(crate) fn acquire(&self, stream: &Stream, writes: bool, marks: &mut Marks) -> Result<()> {
         let state = lock(&self.state);
-        let readers = if writes {
-            &state.users.readers[..]
-        } else {
-            &[]
-        };
-        for &earlier in state.users.writers.iter().chain(readers) {
-            stream.follow(self.context, earlier)?;
+        stream.follow_all(self.context, &state.users.writers)?;
+        if writes {
+            stream.follow_all(self.context, &state.users.readers)?;
         }
         marks.merge(&state.marks);
         Ok(())
     }
 
     /// Notes the work that was queued after [`acquire`](Self::acquire), with the marks it gathered.
+    #[inline]
     pub(crate) fn release(&self, ticket: Ticket, wrote: bool, marks: &Marks) {
         let mut state = lock(&self.state);
         if !wrote {

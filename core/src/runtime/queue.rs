@@ -242,12 +242,19 @@ impl Stream {
         Ok(())
     }
 
-    /// Makes this stream's later work wait for `earlier`. The event is recorded only now, so a
-    /// program with one queue never pays for any.
-    pub fn follow(&self, context: &Context, earlier: Ticket) -> Result<()> {
-        if earlier.is_on(self) || earlier.is_finished() {
-            return Ok(());
+    /// Makes this stream's later work wait for all of this.
+    #[inline]
+    pub fn follow_all(&self, context: &Context, earlier: &[Ticket]) -> Result<()> {
+        for &earlier in earlier {
+            if !earlier.is_on(self) && !earlier.is_finished() {
+                self.follow(context, earlier)?;
+            }
         }
+        Ok(())
+    }
+
+    /// The event is recorded only now, so a program with one queue never pays for any.
+    fn follow(&self, context: &Context, earlier: Ticket) -> Result<()> {
         let mut follows = lock(&self.follows);
         if follows
             .iter()

@@ -37,8 +37,11 @@ impl<'a> Submission<'a> {
         let print_log = self.prepared.prints().then(new_log).transpose()?;
         let mut bindings = SmallVec::<[Binding<'_>; 10]>::new();
         buffers.for_each(|buffer| bindings.push(buffer));
-        bindings.extend(self.slot.map(|slot| Binding::new(slot.log, 0)));
-        bindings.extend(print_log.as_ref().map(PrintLog::binding));
+        self.slot
+            .inspect(|slot| bindings.push(Binding::new(slot.log, 0)));
+        print_log
+            .as_ref()
+            .inspect(|log| bindings.push(log.binding()));
 
         let params = words.len();
         words.extend_from_slice(self.prepared.geometry.words());

@@ -1,0 +1,116 @@
+//! Loops that items run for different lengths, which a GPU runs several turns at a time.
+
+use super::prelude::*;
+
+pub fn register(cases: &mut Registry) {
+    add!(cases:
+        rows_of_every_length,
+        the_first_bad_entry_of_a_row_faults,
+        a_row_that_runs_off_its_array_faults,
+        a_strided_loop_that_stores,
+        a_counter_that_wraps,
+        a_chase_of_loaded_indexes,
+    );
+}
+
+/// The order of the terms shows in the result.
+#[kernel]
+fn digest(out: &mut [u32], starts: &[u32], at: &[u32], table: &[u32]) {
+    let mut digest = 1u32;
+    for k in starts[global_id()] as usize..starts[global_id() + 1] as usize {
+        digest = digest.wrapping_mul(31).wrapping_add(table[at[k] as usize]);
+    }
+    out[global_id()] = digest;
+}
+
+fn digests(device: &AnyDevice, starts: &[u32], at: &[u32]) -> gridlane::Result<Vec<u32>> {
+    let table: Vec<u32> = (100..200).collect();
+    let [starts, at, table] = [starts, at, &table].map(|data| Array::from_slice(device, data));
+    let (starts, at, table) = (starts?, at?, table?);
+    let mut out = Array::zeros(device, starts.len() - 1)?;
+    digest(&mut out, &starts, &at, &table).launch(starts.len() - 1)?;
+    out.to_vec()
+}
+
+fn rows_of_every_length(device: &AnyDevice) -> Checked {
+    let starts: Vec<u32> = (0..15).map(|row| row * (row + 1) / 2 - row).collect();
+    let at: Vec<u32> = noise(1).take(91).map(|bits| bits as u32 % 100).collect();
+    let row = |ends: &[u32]| {
+        let entries = at[ends[0] as usize..ends[1] as usize].iter();
+        entries.fold(1u32, |digest, at| {
+            digest.wrapping_mul(31).wrapping_add(100 + at)
+        })
+    };
+    elements(digests(device, &starts, &at)?, starts.windows(2).map(row))
+}
+
+fn the_first_bad_entry_of_a_row_faults(device: &AnyDevice) -> Checked {
+    (0..9).try_for_each(|first| {
+        let entry = |k| if k < first { k } else { 4_000_000_000 + k };
+        let at: Vec<u32> = (0..9).map(entry).collect();
+        let index = format!("index is {}", entry(first));
+        error(digests(device, &[0, 0, 9], &at), &["[1]", &index]).map(drop)
+    })
+}
+
+fn a_row_that_runs_off_its_array_faults(device: &AnyDevice) -> Checked {
+    error(
+        digests(device, &[0, 12], &[0; 6]),
+        &["len is 6 but the index is 6"],
+    )
+    .map(drop)
+}
+
+#[kernel]
+fn running_sums(x: &mut [u32]) {
+    for i in (global_id() + range_len()..x.len()).step_by(range_len()) {
+        x[i] += x[i - range_len()];
+    }
+}
+
+fn a_strided_loop_that_stores(device: &AnyDevice) -> Checked {
+    let mut x = Array::from_slice(device, &[1; 61])?;
+    running_sums(&mut x).launch(7)?;
+    elements(x.to_vec()?, (0..61).map(|i| 1 + i / 7))
+}
+
+#[kernel]
+fn around(out: &mut [u32], table: &[u32]) {
+    let mut position = global_id() as u8;
+    while position < 250 {
+        out[global_id()] += table[position as usize];
+        position = position.wrapping_add(99);
+    }
+}
+
+fn a_counter_that_wraps(device: &AnyDevice) -> Checked {
+    let table = Array::from_slice(device, &(0..250).collect::<Vec<_>>())?;
+    let mut out = Array::zeros(device, 40)?;
+    around(&mut out, &table).launch(40)?;
+    let sum = |start: u8| {
+        let positions = std::iter::successors(Some(start), |it| Some(it.wrapping_add(99)));
+        positions
+            .take_while(|&it| it < 250)
+            .map(u32::from)
+            .sum::<u32>()
+    };
+    elements(out.to_vec()?, (0..40).map(sum))
+}
+
+#[kernel]
+fn chase(out: &mut [u32], next: &[u32]) {
+    let mut at = 0;
+    for _ in 0..global_id() {
+        at = next[at as usize];
+    }
+    out[global_id()] = at;
+}
+
+fn a_chase_of_loaded_indexes(device: &AnyDevice) -> Checked {
+    let next = Array::from_slice(device, &[2, 5, 1, 4, 1 << 30, 3])?;
+    let mut out = Array::zeros(device, 12)?;
+    chase(&mut out, &next).launch(7)?;
+    elements(out.slice(..7)?.to_vec()?, [0, 2, 1, 5, 3, 4, 1 << 30])?;
+    chase(&mut out, &next).launch(12)?;
+    error(out.to_vec(), &["index is 1073741824"]).map(drop)
+}

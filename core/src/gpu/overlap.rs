@@ -1,0 +1,287 @@
+//! Runs four turns of a counted loop at a time, so that their loads overlap.
+//!
+//! A loop that items run for different lengths cannot be widened, and a GPU's compiler does not
+//! unroll it if it has a check or a counter that might wrap. Each load then waits for the one before.
+//!
+//! The new loop goes before the old one, which does the last turns. It leaves for the old one as
+//! soon as any of four turns would end the loop or fail a check, so it never faults itself:
+//!
+//! - An *early* test depends on counters alone. Those of all four turns come first.
+//! - A *late* check depends on a load. Its turn loads nothing more if it fails, and all four turns
+//!   are then dropped. Such a loop must have no effect.
+
+use crate::analysis::dependence::Sources;
+use crate::analysis::uniformity::{Loads, Uniformity};
+use crate::ir::*;
+use crate::passes::rewrite::{Fold, Pass, Rewriter, rewrite};
+
+const TURNS: usize = 4;
+/// A larger body has enough work of its own to hide a load.
+const MAX_BODY: usize = 80;
+
+pub fn overlap(kernel: &Kernel) -> Kernel {
+    if !kernel.body.any(&|inst| matches!(inst.op, Op::Loop { .. })) {
+        return kernel.clone();
+    }
+    let mut pass = Overlap {
+        uniformity: Uniformity::new(kernel, Loads::Merged),
+        definitions: kernel.definitions(),
+        computed_from: Sources::new(kernel, |_| true),
+    };
+    rewrite(kernel, &mut pass)
+}
+
+struct Overlap {
+    uniformity: Uniformity,
+    definitions: HandleMap<Value, Expr>,
+    computed_from: Sources,
+}
+
+/// A loop that suits.
+struct Counted<'a> {
+    params: &'a [Value],
+    body: &'a Region,
+    /// Its values that depend on more than its counters.
+    late: HandleSet<Value>,
+}
+
+/// What must hold for an instruction to let the loop go on, and whether it is that value's negation.
+fn test(inst: &Inst) -> Option<(Value, bool)> {
+    match &inst.op {
+        Op::Check { ok, .. } => Some((*ok, false)),
+        Op::If {
+            cond,
+            then,
+            otherwise,
+        } => {
+            let is_exit = !then.yields() && otherwise.yields() && otherwise.insts.is_empty();
+            (is_exit && inst.results.is_empty()).then_some((*cond, true))
+        }
+        _ => None,
+    }
+}
+
+impl Pass for Overlap {
+    fn inst(&mut self, r: &mut Rewriter<'_>, inst: &Inst) -> Values {
+        if let Op::Loop {
+            label,
+            params,
+            init,
+            body,
+        } = &inst.op
+            && !self.uniformity.exits(*label).is_uniform()
+            && let Some(counted) = self.counted(r.source, params, body)
+        {
+            let init = r.values(init);
+            let init = counted.write(r, init);
+            let (label, fresh) = (r.relabel(*label), r.types(params));
+            let fresh: Values = fresh.into_iter().map(|ty| r.b.fresh(ty)).collect();
+            r.bind(params, &fresh);
+            let body = r.region(&mut Fold, body);
+            let rest = Op::Loop {
+                label,
+                params: fresh,
+                init,
+                body,
+            };
+            return r.b.push(rest, &r.types(&inst.results));
+        }
+        r.copy(self, inst)
+    }
+}
+
+impl Overlap {
+    fn counted<'a>(
+        &self,
+        kernel: &Kernel,
+        params: &'a [Value],
+        body: &'a Region,
+    ) -> Option<Counted<'a>> {
+        let is_global_load = |inst: &Inst| matches!(inst.op, Op::Load { memory, .. } if matches!(kernel.header.memories[memory].space, Space::Global { .. }));
+        let is_plain = |inst: &Inst| {
+            let may_leave = |it: &Inst| {
+                matches!(it.op, Op::Loop { .. } | Op::Check { .. }) || it.op.synchronizes()
+            };
+            test(inst).is_some() || inst.escapes().is_empty() && !inst.any(&may_leave)
+        };
+        if !(body.yields()
+            && body.size() <= MAX_BODY
+            && body.any(&is_global_load)
+            && body.insts.iter().all(is_plain))
+        {
+            return None;
+        }
+
+        // A counter goes up by something that is the same in every turn.
+        let mut varying = HandleSet::default();
+        params.iter().for_each(|&param| _ = varying.insert(param));
+        spread(&mut varying, body);
+        let step = |(&param, &next): (&Value, &Value)| match self.definitions.get(next) {
+            Some(&Expr::Binary(BinaryOp::Add, a, b)) if !kernel.ty(param).is_float() => {
+                let other = [(a, b), (b, a)].into_iter().find(|(it, _)| *it == param)?.1;
+                (!varying.contains(other)).then_some(other)
+            }
+            _ => None,
+        };
+        let steps: Vec<_> = params.iter().zip(&body.exit.values).map(step).collect();
+        let others = params.iter().zip(&steps).filter(|(_, step)| step.is_none());
+        let others: Vec<Value> = others.map(|(&param, _)| param).collect();
+        let mut late = HandleSet::default();
+        others.iter().for_each(|&param| _ = late.insert(param));
+        spread(&mut late, body);
+
+        let tests: Vec<_> = body
+            .insts
+            .iter()
+            .filter_map(|inst| Some((inst, test(inst)?.0)))
+            .collect();
+        let is_one = |step: &Value| matches!(self.definitions.get(*step), Some(Expr::Const(it)) if it.bits() == 1);
+        let needs_no_help = tests.len() == 1 && steps.iter().flatten().any(is_one);
+        let (late_tests, early): (Vec<_>, Vec<_>) = tests
+            .into_iter()
+            .partition(|(_, value)| late.contains(*value));
+        let is_safe = late_tests.is_empty() || self.can_speculate(body, &others, &late_tests);
+        (is_safe && !early.is_empty() && !needs_no_help).then_some(Counted { params, body, late })
+    }
+
+    /// Whether a turn may run although one before it has failed a late check. No proof that its
+    /// accesses are in bounds may rest on that check, so the check must say nothing of anything but
+    /// what its own turn loaded, and no address may come from an earlier turn.
+    fn can_speculate(
+        &self,
+        body: &Region,
+        carried: &[Value],
+        late_tests: &[(&Inst, Value)],
+    ) -> bool {
+        let is_loaded = |value: Value| {
+            body.insts
+                .iter()
+                .any(|it| it.op.access().is_some() && it.results.contains(&value))
+        };
+        let mut pending: Vec<Value> = late_tests.iter().map(|(_, value)| *value).collect();
+        let mut seen = HandleSet::default();
+        while let Some(value) = pending.pop() {
+            match self.definitions.get(value) {
+                _ if !seen.insert(value) => {}
+                Some(Expr::Input(Input::Param(_))) => {}
+                Some(Expr::Input(_)) => return false,
+                Some(expr) => pending.extend(expr.operands()),
+                None if is_loaded(value) => {}
+                None => return false,
+            }
+        }
+        let indexes = body
+            .insts
+            .iter()
+            .filter_map(|inst| Some(inst.op.access()?.1));
+        let addresses = self.computed_from.closure(indexes);
+        let has_no_effect =
+            |inst: &Inst| matches!(inst.op, Op::Eval(_) | Op::Load { .. }) || test(inst).is_some();
+        late_tests
+            .iter()
+            .all(|(inst, _)| matches!(inst.op, Op::Check { .. }))
+            && body.insts.iter().all(has_no_effect)
+            && !carried.iter().any(|&param| addresses.contains(param))
+    }
+}
+
+/// Adds the body's values that depend on the set, or on more than their operands.
+fn spread(set: &mut HandleSet<Value>, body: &Region) {
+    for inst in &body.insts {
+        if !matches!(inst.op, Op::Eval(_)) || inst.op.operands().iter().any(|&it| set.contains(it))
+        {
+            inst.results
+                .iter()
+                .for_each(|&result| _ = set.insert(result));
+        }
+    }
+}
+
+impl Counted<'_> {
+    /// Writes the loop of four turns, and gives the state in which it ends.
+    fn write(&self, r: &mut Rewriter<'_>, init: Values) -> Values {
+        let (label, types) = (r.b.label(), r.types(self.params));
+        let params: Values = types.iter().map(|&ty| r.b.fresh(ty)).collect();
+        let leave_unless = |b: &mut Builder, ok: Value| {
+            let failed = b.not(ok);
+            b.when(failed, |b| b.break_to(label, params.clone()));
+        };
+        r.b.open();
+        let (mut state, mut ok) = (params.clone(), r.b.constant(true));
+        for _ in 0..TURNS {
+            ok = self.early_turn(r, &mut state, ok);
+        }
+        leave_unless(&mut r.b, ok);
+        let (mut state, mut ok) = (params.clone(), r.b.constant(true));
+        for _ in 0..TURNS {
+            let passed = self.turn(r, &mut state);
+            ok = r.b.and(ok, passed);
+        }
+        leave_unless(&mut r.b, ok);
+        let body = r.b.close(state);
+        r.b.push(
+            Op::Loop {
+                label,
+                params,
+                init,
+                body,
+            },
+            &types,
+        )
+    }
+
+    /// Advances the counters, and adds the turn's early tests to `ok`.
+    fn early_turn(&self, r: &mut Rewriter<'_>, state: &mut Values, mut ok: Value) -> Value {
+        r.bind(self.params, state);
+        for inst in &self.body.insts {
+            r.b.loc = inst.loc;
+            match test(inst) {
+                Some((value, is_negated)) if !self.late.contains(value) => {
+                    let value = r.value(value);
+                    let passes = if is_negated { r.b.not(value) } else { value };
+                    ok = r.b.and(ok, passes);
+                }
+                None if matches!(inst.op, Op::Eval(_)) && !self.late.contains(inst.result()) => {
+                    let new = r.copy(&mut Fold, inst);
+                    r.bind(&inst.results, &new);
+                }
+                _ => {}
+            }
+        }
+        for ((value, param), &next) in state
+            .iter_mut()
+            .zip(self.params)
+            .zip(&self.body.exit.values)
+        {
+            if !self.late.contains(*param) {
+                *value = r.value(next);
+            }
+        }
+        ok
+    }
+
+    /// Writes a turn whose early tests have passed, and gives whether its late checks do.
+    fn turn(&self, r: &mut Rewriter<'_>, state: &mut Values) -> Value {
+        r.bind(self.params, state);
+        let mut ok = None;
+        for inst in &self.body.insts {
+            r.b.loc = inst.loc;
+            let new = match (test(inst), ok) {
+                (Some((value, _)), _) if self.late.contains(value) => {
+                    let passes = r.value(value);
+                    ok = Some(ok.map_or(passes, |ok| r.b.and(ok, passes)));
+                    continue;
+                }
+                (Some(_), _) => continue,
+                (None, Some(ok)) if inst.op.access().is_some() => {
+                    let (load, types) = (r.leaf(&inst.op), r.types(&inst.results));
+                    r.b.when_or_zeros(ok, |b| b.push(load, &types))
+                }
+                (None, _) => r.copy(&mut Fold, inst),
+            };
+            r.bind(&inst.results, &new);
+        }
+        *state = r.values(&self.body.exit.values);
+        ok.unwrap_or_else(|| r.b.constant(true))
+    }
+}

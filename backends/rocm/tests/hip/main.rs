@@ -4,6 +4,7 @@
 #![cfg(all(target_os = "linux", target_arch = "x86_64", not(feature = "link")))]
 
 mod audit;
+mod disassembly;
 mod on_double;
 mod on_real;
 mod process;

@@ -1,0 +1,99 @@
+//! The benchmark's kernels, as real hiprtc compiles them.
+
+use std::process::Command;
+
+use gridlane::prelude::*;
+use gridlane::{Inspection, Result};
+use gridlane_conformance::require;
+
+use crate::process::{Hip, with};
+
+#[allow(dead_code, reason = "the benchmark uses them all")]
+#[path = "../../../../benches/plain/kernels.rs"]
+mod kernels;
+
+const SIDE: usize = 2048;
+const LEN: usize = SIDE * SIDE;
+
+fn zeros<T: DeviceType, const N: usize>(shape: [usize; N]) -> Array<T, N> {
+    Array::zeros(&CheckDevice::new(), shape).unwrap()
+}
+
+fn inspect_all(target: &str) -> Result<Vec<Inspection>> {
+    use kernels::*;
+    let (mut out, x, indexes) = (zeros([LEN]), zeros([LEN]), zeros([LEN + 1]));
+    let (mut image, padded) = (zeros([SIDE; 2]), zeros([SIDE + TAPS - 1; 2]));
+    let (square, cube) = (zeros([SIDE; 2]), [64, 256, 256]);
+    Ok(vec![
+        triad(&mut out, &x, &x, 3f32).inspect(LEN, target)?,
+        scale(&mut zeros([LEN]), &zeros([LEN]), f16::ONE).inspect(LEN, target)?,
+        stencil(&mut zeros(cube), &zeros(cube)).inspect(cube, target)?,
+        transpose(&mut image, &square).inspect([SIDE; 2], target)?,
+        matmul(&mut image, &square, &square).inspect([SIDE; 2], target)?,
+        tree_sum(&mut out, &x).inspect(LEN, target)?,
+        activate(&mut out, &x).inspect(LEN, target)?,
+        spmv(&mut out, &indexes, &indexes, &x, &x).inspect(LEN, target)?,
+        convolve(&mut image, &padded, &x).inspect([SIDE; 2], target)?,
+        softmax(&mut image, &square).inspect(256 * SIDE, target)?,
+        histogram(&mut zeros([BINS]), &indexes).inspect(LEN, target)?,
+        nbody(&mut zeros([SIDE]), &zeros([SIDE])).inspect(SIDE, target)?,
+    ])
+}
+
+/// Whether the lowered code has a global load, and a global store, of 16 bytes.
+fn vectors_in(source: &str) -> [bool; 2] {
+    let has = |is_store: bool| {
+        source.lines().any(|line| {
+            let is_wide = ["<f32, 4>*)", "<u16, 8>*)"]
+                .iter()
+                .any(|it| line.contains(it));
+            let parameter = |memory| format!(" m{memory}, ");
+            let is_global = |memory| {
+                line.contains(&format!("*)m{memory} ")) && source.contains(&parameter(memory))
+            };
+            is_wide && line.trim_start().starts_with('*') == is_store && (0..8).any(is_global)
+        })
+    };
+    [has(false), has(true)]
+}
+
+#[test]
+fn amd_gets_16_byte_accesses_where_nvidia_does_and_never_spills() {
+    with(Hip::Six, || {
+        let objdump = Command::new("llvm-objdump-22").arg("--version").output();
+        if require("hip-headers", objdump).is_none() {
+            return;
+        }
+        let source = |inspection: Inspection| vectors_in(&inspection.source().unwrap());
+        let on_nvidia: Vec<_> = inspect_all("sm_90")
+            .unwrap()
+            .into_iter()
+            .map(source)
+            .collect();
+        assert!(on_nvidia.iter().filter(|it| **it == [true; 2]).count() >= 5);
+
+        for (target, suffix) in [("gfx942", "dwordx4"), ("gfx1100", "b128")] {
+            for (inspection, vectors) in inspect_all(target).unwrap().iter().zip(&on_nvidia) {
+                let (binary, file) = (
+                    inspection.binary().unwrap(),
+                    tempfile::NamedTempFile::new().unwrap(),
+                );
+                std::fs::write(&file, &binary.code).unwrap();
+                let listing = Command::new("llvm-objdump-22")
+                    .arg("-d")
+                    .arg(file.path())
+                    .output();
+                let listing = String::from_utf8(listing.unwrap().stdout).unwrap();
+                assert!(
+                    listing.contains("s_endpgm") && !listing.contains("scratch_"),
+                    "{inspection}"
+                );
+                assert_eq!(binary.spilled_bytes, Some(0), "{inspection}");
+                for (access, &is_wide) in ["load", "store"].iter().zip(vectors) {
+                    let has_it = listing.contains(&format!("_{access}_{suffix}"));
+                    assert!(has_it || !is_wide, "no wide {access} in {inspection}");
+                }
+            }
+        }
+    });
+}

@@ -107,6 +107,15 @@ pub(crate) fn toolchain(name: &str) -> Result<Option<Toolchain>> {
         .transpose()
 }
 
+/// What a device's shaders may use, if it takes WGSL.
+#[cfg_attr(not(feature = "wgpu"), expect(unused_variables))]
+pub(crate) fn wgsl_target(info: &crate::DeviceInfo) -> Option<crate::backend::wgsl::Target> {
+    #[cfg(feature = "wgpu")]
+    return crate::WgpuDevice::wgsl_target(&info.id);
+    #[cfg(not(feature = "wgpu"))]
+    None
+}
+
 /// Each back end's devices, with the reason for each that cannot be used.
 #[doc(hidden)]
 pub fn survey() -> Vec<Result<AnyDevice>> {
@@ -130,6 +139,10 @@ pub fn open_device(name: &str) -> Result<AnyDevice> {
         None => (&*lower, None),
     };
     let Some(backend) = BACKENDS.iter().find(|backend| backend.name == kind) else {
+        if ["cuda", "rocm", "wgpu"].contains(&kind) {
+            let reason = format!("this program was built without gridlane's feature `{kind}`");
+            return Err(Error::unavailable(name, reason));
+        }
         let names: Vec<_> = BACKENDS.iter().map(|backend| backend.name).collect();
         let reason = format!(
             "there is no such device. The names are {}; a GPU's may end in `:n`",

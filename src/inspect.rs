@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gridlane_core::backend::{Binary, Dialect, Kernel, Source};
+use gridlane_core::backend::{Binary, Dialect, Kernel, Source, wgsl};
 
 use crate::{DeviceInfo, Error, Launch, Result, Shape, discovery};
 
@@ -41,6 +41,7 @@ impl Inspect for Launch<'_> {
         };
         Ok(Inspection {
             kernel: self.build_for(&range.extents(), &info)?,
+            wgsl: discovery::wgsl_target(&info),
             target: info.target,
             toolchain,
         })
@@ -53,6 +54,7 @@ pub struct Inspection {
     kernel: Kernel,
     target: String,
     toolchain: Option<Toolchain>,
+    wgsl: Option<wgsl::Target>,
 }
 
 impl Inspection {
@@ -69,7 +71,7 @@ impl Inspection {
     fn toolchain(&self) -> Result<&Toolchain> {
         let none = || {
             Error::InvalidArgument(format!(
-                "code for {} is made with no source in between",
+                "code for {} is not made by a compiler that can be run alone",
                 self.target
             ))
         };
@@ -78,7 +80,10 @@ impl Inspection {
 
     /// The source that the GPU's compiler gets.
     pub fn source(&self) -> Result<String> {
-        Ok(self.kernel.source(self.toolchain()?.dialect)?.text)
+        match self.wgsl {
+            Some(target) => Ok(self.kernel.wgsl(target, &[])?.text),
+            None => Ok(self.kernel.source(self.toolchain()?.dialect)?.text),
+        }
     }
 
     /// The GPU's machine code. This needs the platform's compiler, but no GPU.

@@ -159,3 +159,18 @@ fn a_compilers_refusal_is_returned_every_time() {
         );
     }
 }
+
+#[cfg(feature = "wgpu")]
+#[test]
+fn a_large_triad_is_vectors_in_wgsl() {
+    if gridlane_conformance::require("wgpu", open_device("wgpu")).is_none() {
+        return;
+    }
+    let (mut a, b) = (zeros([1 << 21]), zeros([1 << 21]));
+    let inspection = kernels::triad(&mut a, &b, &b, 1f32).inspect(1 << 21, "wgpu");
+    let source = inspection.unwrap().source().unwrap();
+    assert!(
+        source.contains("var<storage, read> m1: array<vec4<u32>>"),
+        "{source}"
+    );
+}

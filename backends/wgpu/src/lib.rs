@@ -73,7 +73,15 @@ impl WgpuDevice {
         adapter::all().len()
     }
 
-    /// How many of them are GPUs.
+    /// What the shaders of the open device with this id may use.
+    #[doc(hidden)]
+    pub fn wgsl_target(id: &str) -> Option<gridlane_core::backend::wgsl::Target> {
+        let open = lock(&OPEN);
+        let device = open.iter().find(|device| device.info().id == id)?;
+        Some(device.0.0.target)
+    }
+
+    /// How many adapters are GPUs.
     #[doc(hidden)]
     pub fn hardware_count() -> usize {
         let adapters = adapter::all().iter();

@@ -60,3 +60,18 @@ pub mod prelude {
     pub use crate::{ROCDevice, RocmDevice};
     pub use crate::{default_device, devices, open_device};
 }
+
+/// Runs the code in the README and the manual as doctests.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($page:ident)*) => {$(
+            #[doc = include_str!(concat!("../docs/", stringify!($page), ".md"))]
+            mod $page {}
+        )*};
+    }
+
+    #[doc = include_str!("../README.md")]
+    mod readme {}
+    pages!(amd cpu devices examples host language performance porting profiling tuning tutorial wgpu);
+}

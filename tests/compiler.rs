@@ -82,6 +82,8 @@ mod for_nvidia {
             "{by_rows}"
         );
         assert!(explain(naive_product(&mut out, &a, a.t()), range).contains("crowd the cache"));
+        let escaping = kernels::mandelbrot(&mut zeros(range), 0.1).inspect(range, "sm_90");
+        assert!(escaping.unwrap().to_string().contains("different lengths"));
         assert!(explain(kernels::transpose(&mut out, &a), range).contains("by columns"));
         assert!(explain(advance(&mut zeros([1 << 20])), [1 << 20]).contains("widening: none"));
     }

@@ -43,13 +43,11 @@ GL f32 gl_unfused_mul(f32 a, f32 b) { return __fmul_rn(a, b); }
 GL f64 gl_unfused_mul(f64 a, f64 b) { return __dmul_rn(a, b); }
 
 // NVIDIA's compilers get three things wrong, which assembly keeps out of their sight or a test
-// avoids: the sign of a negated 8- or 16-bit integer; NaN in a `min` and a `max` that they turn into a
-// saturation; and a `hypot` that rounds up to infinity.
+// avoids: the sign of a negated 8- or 16-bit integer; NaN in a `min` that they merge with a later
+// `max` into a saturation; and a `hypot` that rounds up to infinity.
 GL u16 gl_low_half(u32 x) { u16 y; asm("cvt.u16.u32 %0, %1;" : "=h"(y) : "r"(x)); return y; }
 GL f32 gl_fmin(f32 a, f32 b) { return fmin(a != a ? b : a, b); }
-GL f32 gl_fmax(f32 a, f32 b) { return fmax(a != a ? b : a, b); }
 GL f64 gl_fmin(f64 a, f64 b) { return fmin(a != a ? b : a, b); }
-GL f64 gl_fmax(f64 a, f64 b) { return fmax(a != a ? b : a, b); }
 template <class T> GL T gl_hypot(T a, T b) {
   T big = fabs(a) < fabs(b) ? fabs(b) : fabs(a), small = fabs(a) < fabs(b) ? fabs(a) : fabs(b);
   return small < big * (T)1e-9 ? big : hypot(a, b);

@@ -39,9 +39,7 @@ impl Dialect {
     /// The name of one of C's math functions, and the declaration that it needs.
     pub(super) fn math(self, name: &str, ty: Type, arity: usize) -> (String, String) {
         match self {
-            Self::Cuda if matches!(name, "fmin" | "fmax" | "hypot") => {
-                (format!("gl_{name}"), String::new())
-            }
+            Self::Cuda if matches!(name, "fmin" | "hypot") => (format!("gl_{name}"), String::new()),
             Self::Cuda => (
                 format!("{name}{}", if ty == Type::F32 { "f" } else { "" }),
                 String::new(),

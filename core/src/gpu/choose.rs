@@ -135,8 +135,7 @@ impl<'a> Chooser<'a> {
             return Err("since the launch needs all its threads to fill the device");
         }
         let uniformity = Uniformity::new(ir, Loads::Merged);
-        let varies = |inst: &Inst| matches!(inst.op, Op::Loop { label, .. } if !uniformity.exits(label).is_uniform());
-        if ir.body.any(&varies) {
+        if ir.body.any(&|inst| super::ends_apart(inst, &uniformity)) {
             return Err("since its items may run a loop for different lengths");
         }
         if !meets

@@ -30,6 +30,7 @@ pub use plan::Plan;
 
 use crate::analysis::interval::Interval;
 use crate::analysis::ranges;
+use crate::analysis::uniformity::Uniformity;
 use crate::backend::{DeviceInfo, WordLayout};
 use crate::ir::*;
 use crate::passes::assume::assume;
@@ -106,6 +107,12 @@ pub fn lower(items: &Items<'_>, traits: &Traits, info: &DeviceInfo) -> Lowered {
         layout,
         logs,
     }
+}
+
+/// Whether this is a loop that items may leave at different turns.
+fn ends_apart(inst: &Inst, uniformity: &Uniformity) -> bool {
+    let varies = |label| !uniformity.exits(label).is_uniform();
+    matches!(inst.op, Op::Loop { label, .. } if varies(label) || inst.escapes().into_iter().any(varies))
 }
 
 /// A kernel that is ready to be widened by any plan.

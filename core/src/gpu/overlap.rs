@@ -1,13 +1,13 @@
-//! Runs four turns of a counted loop at a time, so that their loads overlap.
+//! Runs several turns of a counted loop at a time, so that their loads overlap.
 //!
-//! A loop that items run for different lengths cannot be widened, and a GPU's compiler does not
-//! unroll it if it has a check or a counter that might wrap. Each load then waits for the one before.
+//! A loop that items run for different lengths cannot be widened. A GPU's compiler unrolls it
+//! little, and not at all if it has a check, so that each load waits for the one before.
 //!
 //! The new loop goes before the old one, which does the last turns. It leaves for the old one as
-//! soon as any of four turns would end the loop or fail a check, so it never faults itself:
+//! soon as any of its turns would end the loop or fail a check, so it never faults itself:
 //!
-//! - An *early* test depends on counters alone. Those of all four turns come first.
-//! - A *late* check depends on a load. Its turn loads nothing more if it fails, and all four turns
+//! - An *early* test depends on counters alone. Those of all the turns come first.
+//! - A *late* check depends on a load. Its turn loads nothing more if it fails, and all the turns
 //!   are then dropped. Such a loop must have no effect.
 
 use crate::analysis::dependence::Sources;
@@ -15,7 +15,10 @@ use crate::analysis::uniformity::{Loads, Uniformity};
 use crate::ir::*;
 use crate::passes::rewrite::{Fold, Pass, Rewriter, rewrite};
 
-const TURNS: usize = 4;
+/// The turns of a loop with checks, which are mostly short, and the fewest of any other.
+const FEW_TURNS: usize = 4;
+/// A smaller body gets more turns, up to this many instructions in all.
+const MAX_UNROLLED: usize = 128;
 /// A larger body has enough work of its own to hide a load.
 const MAX_BODY: usize = 80;
 
@@ -41,6 +44,7 @@ struct Overlap {
 struct Counted<'a> {
     params: &'a [Value],
     body: &'a Region,
+    turns: usize,
     /// Its values that depend on more than its counters.
     late: HandleSet<Value>,
 }
@@ -69,7 +73,8 @@ impl Pass for Overlap {
             init,
             body,
         } = &inst.op
-            && !self.uniformity.exits(*label).is_uniform()
+            && (super::ends_apart(inst, &self.uniformity)
+                || body.any(&|it| matches!(it.op, Op::Check { .. })))
             && let Some(counted) = self.counted(r.source, params, body)
         {
             let init = r.values(init);
@@ -137,11 +142,20 @@ impl Overlap {
             .collect();
         let is_one = |step: &Value| matches!(self.definitions.get(*step), Some(Expr::Const(it)) if it.bits() == 1);
         let needs_no_help = tests.len() == 1 && steps.iter().flatten().any(is_one);
+        let fitting = (MAX_UNROLLED / body.size())
+            .next_power_of_two()
+            .clamp(FEW_TURNS, 16);
+        let turns = if tests.len() == 1 { fitting } else { FEW_TURNS };
         let (late_tests, early): (Vec<_>, Vec<_>) = tests
             .into_iter()
             .partition(|(_, value)| late.contains(*value));
         let is_safe = late_tests.is_empty() || self.can_speculate(body, &others, &late_tests);
-        (is_safe && !early.is_empty() && !needs_no_help).then_some(Counted { params, body, late })
+        (is_safe && !early.is_empty() && !needs_no_help).then_some(Counted {
+            params,
+            body,
+            turns,
+            late,
+        })
     }
 
     /// Whether a turn may run although one before it has failed a late check. No proof that its
@@ -198,7 +212,7 @@ fn spread(set: &mut HandleSet<Value>, body: &Region) {
 }
 
 impl Counted<'_> {
-    /// Writes the loop of four turns, and gives the state in which it ends.
+    /// Writes the loop of several turns, and gives the state in which it ends.
     fn write(&self, r: &mut Rewriter<'_>, init: Values) -> Values {
         let (label, types) = (r.b.label(), r.types(self.params));
         let params: Values = types.iter().map(|&ty| r.b.fresh(ty)).collect();
@@ -208,12 +222,12 @@ impl Counted<'_> {
         };
         r.b.open();
         let (mut state, mut ok) = (params.clone(), r.b.constant(true));
-        for _ in 0..TURNS {
+        for _ in 0..self.turns {
             ok = self.early_turn(r, &mut state, ok);
         }
         leave_unless(&mut r.b, ok);
         let (mut state, mut ok) = (params.clone(), r.b.constant(true));
-        for _ in 0..TURNS {
+        for _ in 0..self.turns {
             let passed = self.turn(r, &mut state);
             ok = r.b.and(ok, passed);
         }

@@ -14,16 +14,6 @@ use crate::{AnyDevice, Error, Queue, Result, probe};
 /// A sequence of launches, fills and copies, which one call queues again. On CUDA and ROCm it is a
 /// native graph, so that a step costs far less than a launch does.
 ///
-/// ```ignore
-/// let two_steps = Recording::capture(&device, || {
-///     diffuse(&mut next, &now).launch(n)?;
-///     diffuse(&mut now, &next).launch(n)
-/// })?;
-/// for _ in 0..500 {
-///     two_steps.replay()?;
-/// }
-/// ```
-///
 /// It keeps its arrays' memory alive but does not borrow them, so they can be read and written
 /// between replays. A replay is ordered with all other work on them.
 pub struct Recording {

@@ -24,12 +24,6 @@ use crate::{Error, Result};
 /// A candidate is any value: a `#[constant]`, a workgroup's shape, or a tuple of them. `work`
 /// queues launches for it, as in [`Recording::capture`](crate::Recording::capture).
 ///
-/// ```ignore
-/// let tuning = gridlane::tune(&device, &[n], &[8, 16, 32], |&tile| {
-///     matmul(&mut c, &a, &b, tile).workgroup([tile, tile]).launch([n, n])
-/// })?;
-/// ```
-///
 /// The first call times each candidate on copies of the arrays that it writes. It skips one that
 /// cannot run, that faults, or whose output is not that of the first to run. Floats may differ by
 /// what another order of summation would explain.

@@ -8,7 +8,7 @@
 //!
 //! `j` is uniform inside the loop, although items leave at different times; the loop's results vary.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::ops::{BitOr, BitOrAssign};
 
 use crate::ir::*;
@@ -76,7 +76,7 @@ pub struct Uniformity {
     values: HandleMap<Value, Variation>,
     exits: HandleMap<Label, Variation>,
     /// By the address of each instruction that is not an expression.
-    control: HashMap<usize, Variation>,
+    control: FxHashMap<usize, Variation>,
     divergent_meeting: Option<(Loc, &'static str, Split)>,
     /// The first tile whose place may differ between the items that share it.
     disagreement: Option<(Loc, Scope)>,
@@ -88,7 +88,7 @@ impl Uniformity {
         let result = Self {
             values: HandleMap::new(),
             exits: HandleMap::new(),
-            control: HashMap::new(),
+            control: FxHashMap::default(),
             divergent_meeting: None,
             disagreement: None,
         };

@@ -29,7 +29,7 @@ pub enum Mapping {
     Unified,
 }
 
-/// A movement of bytes. None is empty.
+/// A movement of bytes. None is empty. A back end must do all four, so no kind will be added.
 #[derive(Debug)]
 #[allow(missing_docs, reason = "the fields' names say it all")]
 pub enum Transfer<'a> {

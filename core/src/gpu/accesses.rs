@@ -10,7 +10,7 @@
 //! so that the constant goes into the instruction. Vectors form within a *stretch*: a run of
 //! instructions with no branch, fault or meeting, which all run if the first does.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::polynomial::{Polynomials, Terms};
 use crate::analysis::dependence::Sources;
@@ -31,16 +31,16 @@ pub fn merge(kernel: &Kernel, ranges: &Ranges, aligned: bool) -> Kernel {
         ranges,
         aligned,
         polynomials: Polynomials::new(kernel, &wanted),
-        families: HashMap::new(),
-        accesses: HashMap::new(),
+        families: FxHashMap::default(),
+        accesses: FxHashMap::default(),
     };
     survey.region(&kernel.body);
     rewrite(
         kernel,
         &mut Merge {
             accesses: survey.accesses,
-            anchors: HashMap::new(),
-            loaded: HashMap::new(),
+            anchors: FxHashMap::default(),
+            loaded: FxHashMap::default(),
             added: Vec::new(),
         },
     )
@@ -76,14 +76,14 @@ enum Fate {
 }
 
 /// Each access, by the address of its instruction.
-type Accesses = HashMap<*const Inst, (Place, Fate)>;
+type Accesses = FxHashMap<*const Inst, (Place, Fate)>;
 
 struct Survey<'a> {
     kernel: &'a Kernel,
     ranges: &'a Ranges,
     aligned: bool,
     polynomials: Polynomials,
-    families: HashMap<(Type, Terms), usize>,
+    families: FxHashMap<(Type, Terms), usize>,
     accesses: Accesses,
 }
 
@@ -150,7 +150,7 @@ impl Survey<'_> {
             _ => return,
         }
         // The first access to each place that is in no vector yet.
-        let mut single: HashMap<Place, usize> = run
+        let mut single: FxHashMap<Place, usize> = run
             .iter()
             .enumerate()
             .rev()
@@ -200,9 +200,9 @@ impl Survey<'_> {
 struct Merge {
     accesses: Accesses,
     /// For each family, an index in scope and its offset.
-    anchors: HashMap<usize, (Value, i64)>,
+    anchors: FxHashMap<usize, (Value, i64)>,
     /// What is known to be in each place.
-    loaded: HashMap<Place, Value>,
+    loaded: FxHashMap<Place, Value>,
     /// The places behind the entries of both, in order, so that they can go out of scope.
     added: Vec<(Place, bool)>,
 }

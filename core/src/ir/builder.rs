@@ -3,7 +3,7 @@
 //! Regions nest by [`Builder::open`] and [`Builder::close`]; the instruction that owns them is
 //! pushed afterwards. Whatever follows a break in its region is unreachable, and is left out.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use smallvec::smallvec;
 
@@ -45,7 +45,7 @@ pub struct Builder {
     enclosing: Vec<OpenRegion>,
     definitions: HandleMap<Value, Expr>,
     /// The expressions in scope, if they are being folded and merged.
-    numbering: Option<HashMap<Expr, Value>>,
+    numbering: Option<FxHashMap<Expr, Value>>,
 }
 
 impl Builder {
@@ -67,7 +67,7 @@ impl Builder {
     /// A builder that folds each expression, and reuses an equal one that is in scope.
     pub fn folding(header: Header) -> Self {
         Self {
-            numbering: Some(HashMap::new()),
+            numbering: Some(FxHashMap::default()),
             ..Self::new(header)
         }
     }

@@ -11,7 +11,7 @@
 //! The count comes from running the constant part of the body, so `stride /= 2` counts as well as
 //! `i += 1`.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::rewrite::{Pass, Rewriter};
 use crate::ir::*;
@@ -78,7 +78,7 @@ fn trip_count(
     init: &[Value],
     body: &Region,
 ) -> Option<usize> {
-    let mut known = HashMap::<Value, Option<Scalar>>::new();
+    let mut known = FxHashMap::<Value, Option<Scalar>>::default();
     let mut state: Vec<_> = init
         .iter()
         .map(|&value| r.b.as_const(r.value(value)))
@@ -88,7 +88,7 @@ fn trip_count(
             return None;
         }
         known.extend(params.iter().copied().zip(state));
-        let constant = |known: &HashMap<_, _>, value| {
+        let constant = |known: &FxHashMap<_, _>, value| {
             known
                 .get(&value)
                 .copied()

@@ -72,6 +72,7 @@ pub fn target(device: &wgpu::Device) -> wgsl::Target {
     target.int64 = device.features().contains(Features::SHADER_INT64);
     target.float_atomics = device.features().contains(Features::SHADER_FLOAT32_ATOMIC);
     target.component_stores = device.adapter_info().backend == wgpu::Backend::Vulkan;
+    target.fused_fma = device.adapter_info().device_type != DeviceType::Cpu;
     target
 }
 

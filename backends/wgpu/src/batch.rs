@@ -50,6 +50,7 @@ pub struct Batch {
     /// The launches' arguments, and the uniform buffer that they go to.
     arguments: (Vec<u8>, wgpu::Buffer),
     argument_alignment: usize,
+    grid_limit: u32,
     in_flight: VecDeque<Submission>,
     /// Why a submission failed. It may have held any thread's work, so nothing runs after it.
     failure: Option<String>,
@@ -86,6 +87,7 @@ impl Batch {
             load: 0,
             arguments: (Vec::new(), uniform),
             argument_alignment: device.limits().min_uniform_buffer_offset_alignment as usize,
+            grid_limit: device.limits().max_compute_workgroups_per_dimension,
             in_flight: VecDeque::new(),
             failure: None,
         }
@@ -153,6 +155,12 @@ impl Batch {
 
         let (grid, threads) = (dispatch.grid(), dispatch.kernel().threads().unwrap_or(1));
         let load = (grid.into_iter().map(u64::from)).fold(threads.into(), u64::saturating_mul);
+        // A grid at the limit is a part of a split launch, whose next part is about to follow.
+        let load = if grid.contains(&self.grid_limit) {
+            0
+        } else {
+            load
+        };
         let launch = Command::Launch {
             pipeline: pipeline.native.clone(),
             bindings,

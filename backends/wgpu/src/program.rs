@@ -80,10 +80,14 @@ impl Pipeline {
         let label = Some(kernel.name());
         let mut log = String::new();
         let build = || {
-            let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
-                label,
-                source: wgpu::ShaderSource::Wgsl(shader.text.as_str().into()),
-            });
+            let source = wgpu::ShaderSource::Wgsl(shader.text.as_str().into());
+            let descriptor = wgpu::ShaderModuleDescriptor { label, source };
+            let checks = wgpu::ShaderRuntimeChecks {
+                force_loop_bounding: false,
+                ..wgpu::ShaderRuntimeChecks::checked()
+            };
+            // SAFETY: every loop of a `Shader` ends, and all the other checks stay.
+            let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
             let layout = bind_group_layout(device, &shader);
             // The error that wgpu raises only says that there is a log.
             let messages = pollster::block_on(module.get_compilation_info()).messages;

@@ -117,7 +117,7 @@ impl Printer<'_> {
         let operands = self.operands(&expr.operands());
         match (expr, &operands[..]) {
             (Expr::Input(input), _) => input_text(input, ty),
-            (Expr::Unary(op, _), [a]) if ty.is_float() => float_unary(op, ty, a),
+            (Expr::Unary(op, _), [a]) if ty.is_float() => self.float_unary(op, ty, a),
             (Expr::Unary(op, _), [a]) => self.int_unary(op, ty, a),
             (Expr::Binary(op, ..), [a, b]) if ty.is_float() => self.float_binary(op, ty, a, b),
             (Expr::Binary(op, ..), [a, b]) => self.int_binary(op, ty, a, b),
@@ -125,6 +125,9 @@ impl Printer<'_> {
             (Expr::Fma(..), _) => format!("fma({})", operands.join(", ")),
             (Expr::Math(function, _), _) => call(&name_of(function), ty, &operands),
             (Expr::Math2(function, ..), _) => call(&name_of(function), ty, &operands),
+            (Expr::Select(..), [cond, a, b]) if ty.is_int() && ty.bits() == 64 => {
+                call("select", ty, &[b, a, cond])
+            }
             (Expr::Select(..), [cond, a, b]) => format!("select({b}, {a}, {cond})"),
             (Expr::Cast(_, from), [a]) => self.cast(self.kernel.ty(from), ty, a),
             (Expr::Bitcast(_, from), [a]) => bitcast(self.kernel.ty(from), ty, a),
@@ -170,15 +173,30 @@ impl Printer<'_> {
         wrapped(ty, text)
     }
 
+    /// Whether quotients and roots of this type need a correction, and can have one.
+    fn refines(&self, ty: Type) -> bool {
+        ty == Type::F32 && self.target.fused_fma
+    }
+
+    fn float_unary(&self, op: UnaryOp, ty: Type, a: &str) -> String {
+        match op {
+            UnaryOp::Neg => format!("-{a}"),
+            UnaryOp::Sqrt if self.refines(ty) => call("refined_sqrt", ty, &[a]),
+            UnaryOp::Round => call("round", ty, &[a]),
+            UnaryOp::RoundEven => format!("round({a})"),
+            _ => format!("{}({a})", name_of(op)),
+        }
+    }
+
     fn float_binary(&self, op: BinaryOp, ty: Type, a: &str, b: &str) -> String {
-        let sign = match op {
-            BinaryOp::Add => "+",
-            BinaryOp::Sub => "-",
-            BinaryOp::Mul => "*",
-            BinaryOp::Div => "/",
-            _ => return call(&format!("float_{}", name_of(op)), ty, &[a, b]),
+        let text = match op {
+            BinaryOp::Add => format!("{a} + {b}"),
+            BinaryOp::Sub => format!("{a} - {b}"),
+            BinaryOp::Mul => format!("{a} * {b}"),
+            BinaryOp::Div if self.refines(ty) => call("refined_div", ty, &[a, b]),
+            BinaryOp::Div => format!("{a} / {b}"),
+            _ => call(&format!("float_{}", name_of(op)), ty, &[a, b]),
         };
-        let text = format!("{a} {sign} {b}");
         match self.kernel.header.strict_float {
             true => call("opaque", ty, &[text]),
             false => text,
@@ -225,14 +243,5 @@ impl Printer<'_> {
         let capped = format!("select({conversion}, {max}, {a} >= {above})");
         let clamped = format!("select({capped}, {min}, {a} <= {below})");
         format!("select({clamped}, {zero}, {})", call("is_nan", from, &[a]))
-    }
-}
-
-fn float_unary(op: UnaryOp, ty: Type, a: &str) -> String {
-    match op {
-        UnaryOp::Neg => format!("-{a}"),
-        UnaryOp::Round => call("round", ty, &[a]),
-        UnaryOp::RoundEven => format!("round({a})"),
-        _ => format!("{}({a})", name_of(op)),
     }
 }

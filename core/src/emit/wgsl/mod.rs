@@ -2,7 +2,7 @@
 //!
 //! A shader has one bind group. Binding 0 is a uniform buffer that holds
 //! [`Shader::write_arguments`], and [`Shader::bindings`] follow from 1 on, each a whole buffer. The
-//! entry point is `main`. None of the user's names or texts reach the source.
+//! entry point is `main`. None of the user's names or texts reach the source, and every loop ends.
 
 // `cells` first gives each memory the one type that WGSL wants of it. `statement`, `access` and
 // `expr` then print the code, and `library` adds the `gl_` functions that it calls.
@@ -29,6 +29,8 @@ pub struct Target {
     /// Whether a store to one component of a vector leaves the others alone, as in SPIR-V. WGSL
     /// itself lets it rewrite them all.
     pub component_stores: bool,
+    /// Whether `fma` rounds once, which lets it refine a quotient or a root.
+    pub fused_fma: bool,
 }
 
 /// A compute shader, and what a back end needs to know to dispatch it.

@@ -132,13 +132,19 @@ impl<'a> Printer<'a> {
             self.line(&format!("var left_{label} = false;"));
         }
         self.enclosing.push(inst);
-        if let Op::Loop { params, init, .. } = &inst.op {
+        if let Op::Loop {
+            label,
+            params,
+            init,
+            ..
+        } = &inst.op
+        {
             for (param, &init) in params.iter().zip(init) {
                 self.line(&format!("var {param} = {};", self.operand(init)));
             }
             // The end of one iteration comes before the start of the next.
             self.has_global_accesses |= body.any(&|inner| self.is_global_access(inner));
-            self.braces("loop", |this| this.region(body, params));
+            self.repeat(*label, params, body);
         } else {
             self.braces("switch 0u", |this| {
                 this.braces("default", |this| this.region(body, &inst.results));
@@ -151,5 +157,43 @@ impl<'a> Printer<'a> {
         if !flags.is_empty() {
             self.line(&format!("if {} {{ break; }}", flags.join(" || ")));
         }
+    }
+
+    /// A driver may take it that a loop ends, and drop the checks after one that does not. So one
+    /// that may not is ended after 2^64 turns. naga would do that to all, and none would unroll.
+    fn repeat(&mut self, label: Label, params: &'a [Value], body: &'a Region) {
+        if self.counts_up(params, body) {
+            return self.braces("loop", |this| this.region(body, params));
+        }
+        let turns = format!("turns_{label}");
+        self.line(&format!("var {turns} = vec2<u32>();"));
+        self.braces("loop", |this| {
+            this.line(&format!(
+                "{turns} += vec2(1u, u32({turns}.x == 0xffffffffu));"
+            ));
+            this.line(&format!("if ({turns}.x | {turns}.y) == 0u {{ break; }}"));
+            this.region(body, params);
+        });
+    }
+
+    /// Whether each turn adds 1 to an integer, and leaves if that has reached a bound. No bound is
+    /// beyond the integer's greatest value.
+    fn counts_up(&self, params: &[Value], body: &Region) -> bool {
+        let definition = |value: Value| self.definitions.get(value).copied();
+        let is_one = |step| matches!(definition(step), Some(Expr::Const(one)) if one.ty().is_int() && one.bits() == 1);
+        let is_counter = |value: Value| {
+            let next = params
+                .iter()
+                .zip(&body.exit.values)
+                .find(|(param, _)| **param == value);
+            let next = next.and_then(|(_, &next)| definition(next));
+            matches!(next, Some(Expr::Binary(BinaryOp::Add, from, step)) if from == value && is_one(step))
+        };
+        body.insts.iter().any(|inst| match &inst.op {
+            Op::If { cond, then, .. } if !then.yields() => {
+                matches!(definition(*cond), Some(Expr::Compare(CompareOp::Le, _, counter)) if is_counter(counter))
+            }
+            _ => false,
+        })
     }
 }

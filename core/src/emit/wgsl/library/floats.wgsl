@@ -59,6 +59,20 @@ fn gl_float_max_$(a: $, b: $) -> $ {
   return select(select(max(a, b), a, gl_is_nan_$(b)), b, gl_is_nan_$(a));
 }
 
+// A GPU's own quotient may be 2.5 ULP off, so that `x / x` is not 1. Where `fma` is fused, one
+// step of Newton's method all but always rounds it correctly.
+fn gl_refined_div_$(a: $, b: $) -> $ {
+  let rough = gl_opaque_$(a / b);
+  let fine = fma(fma(-rough, b, a), 1.0 / b, rough);
+  return select(rough, fine, rough != 0.0 && gl_is_finite_$(fine));
+}
+
+fn gl_refined_sqrt_$(x: $) -> $ {
+  let rough = gl_opaque_$(sqrt(x));
+  let fine = fma(fma(-rough, rough, x), 0.5 / rough, rough);
+  return select(rough, fine, rough != 0.0 && gl_is_finite_$(fine));
+}
+
 // WGSL's `round` takes ties to even.
 fn gl_round_$(x: $) -> $ {
   let whole = trunc(x);

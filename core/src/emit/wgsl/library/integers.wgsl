@@ -13,12 +13,6 @@ fn gl_extend_i32(x: i32) -> u64 { return u64(i64(x)); }
 
 fn gl_neg_$(x: $) -> $ { return $(0) - x; }
 
-// NVIDIA's driver gets a carry wrong where it folds a 64-bit negation into an addition, so this
-// subtracts from a zero that it cannot see.
-fn gl_neg_u64(x: u64) -> u64 { return u64(gl_arguments[0].x) - x; }
-
-fn gl_neg_i64(x: i64) -> i64 { return i64(gl_neg_u64(u64(x))); }
-
 fn gl_abs_$(x: $) -> $ { return select(x, gl_neg_$(x), gl_lt_$(x, $())); }
 
 fn gl_add_$(a: $, b: $) -> $ { return a + b; }
@@ -30,6 +24,12 @@ fn gl_mul_$(a: $, b: $) -> $ { return a * b; }
 fn gl_eq_$(a: $, b: $) -> bool { return a == b; }
 
 fn gl_lt_$(a: $, b: $) -> bool { return a < b; }
+
+// For 64-bit integers. NVIDIA's driver 580 left the high half undefined in one choice between a sum
+// and a constant; an operand that it cannot see through avoids that.
+fn gl_select_$(otherwise: $, chosen: $, cond: bool) -> $ {
+  return select(otherwise ^ $(gl_arguments[0].x), chosen, cond);
+}
 
 fn gl_min_$(a: $, b: $) -> $ { return select(b, a, gl_lt_$(a, b)); }
 

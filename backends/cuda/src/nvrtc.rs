@@ -140,6 +140,10 @@ impl Nvrtc {
                 .architecture(target)
                 .map_err(|why| Error::compile(kernel, why))?
             {
+                // A cubin runs on no other architecture anyway, and `wgmma` needs the suffix.
+                Architecture::Cubin(SmTarget(90)) => {
+                    ("--gpu-architecture=sm_90a".to_owned(), &self.cubin)
+                }
                 Architecture::Cubin(target) => {
                     (format!("--gpu-architecture={target}"), &self.cubin)
                 }

@@ -34,7 +34,11 @@ impl SmTarget {
             _ => 48,
         };
         info.limits.shared_bytes = shared_kib << 10;
-        info.matrix_unit = (self.0 >= 80).then_some(MatrixUnit::Ampere);
+        info.matrix_unit = match self.0 {
+            90 => Some(MatrixUnit::Hopper),
+            80.. => Some(MatrixUnit::Ampere),
+            _ => None,
+        };
         info
     }
 

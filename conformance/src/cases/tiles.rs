@@ -18,6 +18,7 @@ pub fn register(cases: &mut Registry) {
         .needs([Feature::F16]);
     add!(cases:
         transposed_factors_in_shared_memory[Feature::F16],
+        a_factor_that_all_subgroups_share[Feature::F16],
         a_map_of_loaded_sums,
         copies_are_padded[Feature::F16],
         a_fragment_out_of_bounds_faults[Feature::F16],
@@ -142,6 +143,39 @@ fn a_fragment_out_of_bounds_faults(device: &AnyDevice) -> Checked {
         &["the shape is [16, 24] but the tile is [16, 16] at [0, 16]"],
     )
     .map(drop)
+}
+
+/// `c` is the product of `a` with the top of `b`, and then with the transpose of its left.
+#[kernel]
+fn share_a_factor(c: &mut View<i32, 2>, a: &View<f16, 2>, b: &View<f16, 2>) {
+    let mut tile = shared::<f16, _>([64, 64]);
+    // The top is copied, and the rest written by ordinary stores.
+    workgroup::copy(&mut tile, [0, 0], b, [0, 0], [16, 64]);
+    for at in (16 * 64 + local_id()..64 * 64).step_by(workgroup_len()) {
+        tile[[at / 64, at % 64]] = b[[at / 64, at % 64]];
+    }
+    barrier();
+    let row = 16 * subgroup::id();
+    let left: Left<f16, 16, 32> = matrix::load(a, [row, 0]);
+    let right: Right<f16, 32, 64> = matrix::load(&tile, [0, 0]);
+    matrix::store(c, [row, 0], matrix::mul_add(left, right, matrix::zeros()));
+    let right: Right<f16, 32, 64> = matrix::load_transposed(&tile, [0, 0]);
+    matrix::store(
+        c,
+        [64 + row, 0],
+        matrix::mul_add(left, right, matrix::zeros()),
+    );
+}
+
+fn a_factor_that_all_subgroups_share(device: &AnyDevice) -> Checked {
+    let ((a, left), (b, right)) = (small(device, [64, 32], 8)?, small(device, [64, 64], 9)?);
+    let mut c = Array::zeros(device, [128, 64])?;
+    let launch = share_a_factor(&mut c, &a, &b).workgroup(4 * device.info().subgroup_size);
+    launch.launch_groups(1)?;
+    let left = |i: usize, k: usize| left[i * 32 + k];
+    let plain = expected([64, 64], 32, left, |k, j| right[k * 64 + j]);
+    let transposed = expected([64, 64], 32, left, |k, j| right[j * 64 + k]);
+    elements(c.to_vec()?, plain.chain(transposed))
 }
 
 #[kernel]

@@ -2,5 +2,6 @@
 
 pub mod dependence;
 pub mod interval;
+pub(crate) mod polynomial;
 pub mod ranges;
 pub mod uniformity;

@@ -120,6 +120,8 @@ pub enum MatrixUnit {
     /// NVIDIA's tensor cores from sm_80 on, for `f16`, `bf16` and `f64`. These GPUs also copy
     /// tiles in the background.
     Ampere,
+    /// Those of sm_90, which can also multiply by a factor in shared memory.
+    Hopper,
     /// MFMA on gfx908, for `f16` and `f32`.
     Cdna1,
     /// MFMA from gfx90a on, for all four floats.
@@ -135,7 +137,7 @@ impl MatrixUnit {
     pub fn lanes(self) -> u64 {
         match self {
             Self::Cdna1 | Self::Cdna2 => 64,
-            Self::Ampere | Self::Rdna3 | Self::Rdna4 => 32,
+            Self::Ampere | Self::Hopper | Self::Rdna3 | Self::Rdna4 => 32,
         }
     }
 }

@@ -6,6 +6,7 @@
 
 mod dialect;
 mod expr;
+mod multiply_shared;
 mod tile;
 pub mod wgsl;
 
@@ -14,7 +15,9 @@ pub use dialect::Dialect;
 use std::fmt::Write;
 
 use crate::analysis::dependence::Sources;
+use crate::analysis::polynomial::Polynomials;
 use crate::ir::*;
+use crate::tile::swizzle;
 use expr::c_type;
 
 /// The source of a kernel, and what a back end needs to know to launch it.
@@ -41,22 +44,16 @@ pub(crate) fn emit(kernel: &Kernel, threads: u32, dialect: Dialect) -> Source {
         definitions: kernel.definitions(),
         feeds_index: Sources::new(kernel, |inst| matches!(inst.op, Op::Eval(_))).closure(indexes),
         targets: HandleMap::new(),
-        copies_in_background: kernel.body.any(&|inst| {
-            matches!(
-                inst.op,
-                Op::Tile {
-                    op: TileOp::Copy(_),
-                    ..
-                }
-            )
-        }),
+        tile_indexes: Polynomials::of_tiles(kernel),
+        swizzled: swizzle::row_bytes(kernel),
+        before_barrier: tile::before_barrier(kernel),
         declarations: Vec::new(),
         text: String::new(),
         depth: 1,
     };
     let dynamic_shared_bytes = printer.memories();
     printer.insts(&kernel.body, &[]);
-    printer.await_copies();
+    printer.finish_tiles();
 
     let entry = entry_point(&kernel.header.name);
     let text = format!(
@@ -104,7 +101,10 @@ struct Printer<'a> {
     feeds_index: HandleSet<Value>,
     /// The results of each enclosing label.
     targets: HandleMap<Label, &'a [Value]>,
-    copies_in_background: bool,
+    /// The bytes of a row, for each memory that is kept in atoms.
+    swizzled: HandleMap<MemoryId, u64>,
+    tile_indexes: Polynomials,
+    before_barrier: Vec<&'static str>,
     /// The library functions that must be declared first.
     declarations: Vec<String>,
     text: String,
@@ -132,12 +132,24 @@ impl<'a> Printer<'a> {
     /// Declares the shared and private memories, and gives how much of the shared is dynamic.
     fn memories(&mut self) -> u32 {
         let header = &self.kernel.header;
-        let is_dynamic = header.shared_bytes() > self.dialect.static_shared_bytes();
-        if is_dynamic {
+        // Atoms are aligned to their size, which putting them first keeps up.
+        let mut memories: Vec<_> = header.memories.iter().collect();
+        memories.sort_by_key(|&(id, _)| !self.swizzled.contains(id));
+        let has_atoms = memories
+            .first()
+            .is_some_and(|&(id, _)| self.swizzled.contains(id));
+        let is_dynamic = has_atoms || header.shared_bytes() > self.dialect.static_shared_bytes();
+        if has_atoms {
+            self.declare_shared_tiles();
+            self.line(&format!(
+                "extern __shared__ __align__({}) u8 gl_dynamic[];",
+                swizzle::ATOM_BYTES
+            ));
+        } else if is_dynamic {
             self.line("extern GL_SHARED u8 gl_dynamic[];");
         }
         let mut dynamic = 0;
-        for (id, memory) in header.memories.iter() {
+        for (id, memory) in memories {
             let bytes = memory.bytes().next_multiple_of(16);
             match memory.space {
                 Space::Global { .. } => {}
@@ -270,7 +282,7 @@ impl<'a> Printer<'a> {
             .map(|&operand| self.operand(operand))
             .collect();
         if inst.op.meeting() == Some(Scope::Workgroup) {
-            self.await_copies();
+            self.finish_tiles();
         }
         let call = match &inst.op {
             Op::Tile { op, .. } => return self.tile(inst, *op, &operands),
@@ -322,7 +334,12 @@ impl<'a> Printer<'a> {
         let Some((memory, index)) = inst.op.access() else {
             return String::new();
         };
-        let base = format!("({}*){memory}", c_type(self.kernel.ty(inst.accessed()[0])));
+        let ty = self.kernel.ty(inst.accessed()[0]);
+        if self.swizzled.contains(memory) {
+            let offset = self.shared_offset(memory, ty, index);
+            return format!("(({}*)({memory} + {offset}))", c_type(ty));
+        }
+        let base = format!("({}*){memory}", c_type(ty));
         if self.kernel.ty(index) == Type::U64 {
             return format!("({base} + {})", self.operand(index));
         }

@@ -6,9 +6,25 @@ use super::expr::c_type;
 use crate::backend::MatrixUnit;
 use crate::ir::*;
 use crate::tile::layout::{Instruction, Operand};
+use crate::tile::swizzle::ATOM_ROWS;
 
-const SHARED_ADDRESS: &str =
-    "GL u32 gl_shared_address(void* p) { return __cvta_generic_to_shared(p); }\n";
+/// What must precede each barrier of a kernel, and its end.
+pub(super) fn before_barrier(kernel: &Kernel) -> Vec<&'static str> {
+    let has = |test: fn(TileOp) -> bool| {
+        kernel
+            .body
+            .any(&|inst| matches!(inst.op, Op::Tile { op, .. } if test(op)))
+    };
+    let mut lines = Vec::new();
+    if has(|op| matches!(op, TileOp::Copy(_))) {
+        lines.push(r#"asm volatile("cp.async.wait_all;" ::: "memory");"#);
+    }
+    // The matrix unit reads shared memory by another path than the threads write it.
+    if has(|op| matches!(op, TileOp::MultiplyShared(_))) {
+        lines.push(r#"asm volatile("fence.proxy.async.shared::cta;" ::: "memory");"#);
+    }
+    lines
+}
 
 /// The body of `gl_multiply_*`, which adds the product of `a` and `b` to `c`.
 fn multiply_body(unit: MatrixUnit, element: Type) -> String {
@@ -50,8 +66,16 @@ impl Printer<'_> {
         let call = match op {
             TileOp::Agree(_) => return,
             TileOp::Multiply(unit, element) => self.multiply(unit, element, operands),
-            TileOp::Load { memory, layout, .. } => self.load_tile(memory, layout, operands),
-            TileOp::Copy(run) => return self.copy_run(run, operands),
+            TileOp::Load {
+                memory,
+                element,
+                layout,
+            } => {
+                let start = self.whole_and_rest(memory, element, inst.op.operands()[0]);
+                self.load_tile(memory, layout, [&start, &operands[1]])
+            }
+            TileOp::MultiplyShared(strip) => return self.multiply_shared(inst, strip, operands),
+            TileOp::Copy(run) => return self.copy_run(run, inst.op.operands()[0], operands),
         };
         let first = inst.result();
         self.line(&format!("auto vector_{first} = {call};"));
@@ -60,11 +84,47 @@ impl Printer<'_> {
         }
     }
 
-    /// What precedes each barrier, and the kernel's end.
-    pub(super) fn await_copies(&mut self) {
-        if self.copies_in_background {
-            self.line(r#"asm volatile("cp.async.wait_all;" ::: "memory");"#);
+    pub(super) fn finish_tiles(&mut self) {
+        for line in self.before_barrier.clone() {
+            self.line(line);
         }
+    }
+
+    pub(super) fn declare_shared_tiles(&mut self) {
+        self.declare(include_str!("shared_tiles.h").to_owned());
+    }
+
+    fn row_bytes(&self, memory: MemoryId) -> u64 {
+        self.swizzled.get(memory).copied().unwrap_or(0)
+    }
+
+    /// An index's offset in bytes, as the two arguments of `gl_swizzle`. Accesses that differ only in
+    /// the first then share the work on the second.
+    fn whole_and_rest(&self, memory: MemoryId, ty: Type, index: Value) -> String {
+        let period = (ATOM_ROWS * self.row_bytes(memory)).max(1) as u32;
+        let sum = self
+            .tile_indexes
+            .of_low_half(index, self.kernel, &self.definitions);
+        let bytes = |count: u64| count.wrapping_mul(ty.bytes()) as u32;
+        let within = bytes(sum.constant) % period;
+        let mut parts = [bytes(sum.constant) - within, within].map(|part| format!("{part}u"));
+        for (factors, &count) in &sum.terms {
+            let part = &mut parts[usize::from(!bytes(count).is_multiple_of(period))];
+            *part += &format!(" + {}u", bytes(count));
+            for &factor in factors {
+                *part += &format!(" * (u32){}", self.operand(factor));
+            }
+        }
+        parts.join(", ")
+    }
+
+    /// Where an element of shared memory is kept, in bytes.
+    pub(super) fn shared_offset(&self, memory: MemoryId, ty: Type, index: Value) -> String {
+        format!(
+            "gl_swizzle<{}>({})",
+            self.row_bytes(memory),
+            self.whole_and_rest(memory, ty, index)
+        )
     }
 
     fn multiply(&mut self, unit: MatrixUnit, element: Type, operands: &[String]) -> String {
@@ -87,25 +147,33 @@ impl Printer<'_> {
         format!("gl_multiply_{element}({})", arguments.join(", "))
     }
 
-    fn load_tile(&mut self, memory: MemoryId, layout: Operand, operands: &[String]) -> String {
+    fn load_tile(
+        &mut self,
+        memory: MemoryId,
+        layout: Operand,
+        [start, pitch]: [&str; 2],
+    ) -> String {
         let (name, modifier) = match layout {
             Operand::Right => ("gl_load_right", ".trans"),
             _ => ("gl_load_left", ""),
         };
-        self.declare(SHARED_ADDRESS.to_owned());
+        self.declare_shared_tiles();
         let definition = include_str!("load_tile.h").replace("NAME", name);
         self.declare(definition.replace(".MODIFIER", modifier));
-        format!("{name}({memory}, {}, {})", operands[0], operands[1])
+        format!(
+            "{name}<{}>({memory}, {start}, {pitch})",
+            self.row_bytes(memory)
+        )
     }
 
-    fn copy_run(&mut self, run: Run, operands: &[String]) {
+    fn copy_run(&mut self, run: Run, to: Value, operands: &[String]) {
         let (size, bytes) = (run.element.bytes(), run.len * run.element.bytes());
         // Only a whole vector may go past the first level of cache.
         let level = if bytes == 16 { "cg" } else { "ca" };
-        self.declare(SHARED_ADDRESS.to_owned());
+        self.declare_shared_tiles();
         self.line(&format!(
-            r#"asm volatile("cp.async.{level}.shared.global [%0], [%1], {bytes}, %2;" :: "r"(gl_shared_address({}) + (u32){} * {size}), "l"({} + {} * {size}), "r"((u32){} * {size}));"#,
-            run.to, operands[0], run.from, operands[1], operands[2],
+            r#"asm volatile("cp.async.{level}.shared.global [%0], [%1], {bytes}, %2;" :: "r"(gl_shared_address({}) + {}), "l"({} + {} * {size}), "r"((u32){} * {size}));"#,
+            run.to, self.shared_offset(run.to, run.element, to), run.from, operands[1], operands[2],
         ));
     }
 }

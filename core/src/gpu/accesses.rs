@@ -12,8 +12,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::polynomial::{Polynomials, Terms};
 use crate::analysis::dependence::Sources;
+use crate::analysis::polynomial::{Polynomials, Terms};
 use crate::analysis::ranges::Ranges;
 use crate::compile::VECTOR_BYTES;
 use crate::ir::*;

@@ -23,6 +23,8 @@ const MAX_CARRIED: usize = 72;
 const WORTHWHILE: f64 = 0.8;
 /// Shared memory bounds the resident groups, so each needs a thread for this many of its bytes.
 const SHARED_BYTES_PER_THREAD: u128 = 128;
+/// Items that meet and move this many scalars in vectors lose by widening: a scan, a ninth.
+const ENOUGH_IN_FLIGHT: f64 = 16.0;
 /// A GPU starts about one group a clock, which short groups of one subgroup outrun.
 const BATCH: usize = 4;
 
@@ -152,6 +154,10 @@ impl<'a> Chooser<'a> {
                 .any(&|inst| matches!(inst.op, Op::Load { .. } | Op::Store { .. }))
         {
             return Err("since it has no load or store to gain on");
+        }
+        let plain = || self.apply(self.plan(&[], false), "");
+        if meets && plain().is_some_and(|plain| plain.tally.in_vectors >= ENOUGH_IN_FLIGHT) {
+            return Err("since each of its items makes several vector accesses already");
         }
         let choice = if meets {
             self.cooperating()

@@ -17,10 +17,10 @@ mod effects;
 mod grid;
 mod overlap;
 mod plan;
-mod polynomial;
 mod strides;
 mod tally;
 mod tiles;
+mod warpgroups;
 mod widen;
 
 pub use choose::Room;
@@ -31,7 +31,7 @@ pub use plan::Plan;
 use crate::analysis::interval::Interval;
 use crate::analysis::ranges;
 use crate::analysis::uniformity::Uniformity;
-use crate::backend::{DeviceInfo, WordLayout};
+use crate::backend::{DeviceInfo, MatrixUnit, WordLayout};
 use crate::ir::*;
 use crate::passes::assume::assume;
 use crate::passes::rewrite::{Fold, Rewriter, rewrite};
@@ -268,8 +268,13 @@ impl<'a> Lowering<'a> {
         assume(&mut ir.body, &facts);
         let mut ir = rewrite(&ir, &mut Fold);
         if ir.has_tiles() {
-            let ranges = ranges::analyse(&ir, &ir.definitions(), &input);
-            ir = tiles::settle(&ir, &ranges, self.traits.aligned);
+            let ranges = |ir: &Kernel| ranges::analyse(ir, &ir.definitions(), &input);
+            ir = tiles::settle(&ir, &ranges(&ir), self.traits.aligned);
+            if self.info.matrix_unit == Some(MatrixUnit::Hopper)
+                && plan.threads().is_multiple_of(warpgroups::THREADS)
+            {
+                ir = warpgroups::fuse(&ir, &ranges(&ir));
+            }
         }
 
         let mut ir = accesses::merge(

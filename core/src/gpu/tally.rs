@@ -13,7 +13,7 @@ pub struct Tally {
     /// The scalars that they move to and from global memory, but for those of a broadcast.
     global_scalars: f64,
     /// Those of them that are in vectors.
-    in_vectors: f64,
+    pub in_vectors: f64,
     /// The most values that loops carry at once, each of which holds a register throughout.
     pub carried: usize,
 }

@@ -8,6 +8,20 @@ use crate::backend::MatrixUnit;
 use crate::ir::*;
 use crate::tile::layout::{Instruction, Operand};
 
+/// A tile's elements, by their positions.
+type Elements = HashMap<[u64; 2], Scalar>;
+
+/// An operand's registers, and those that follow.
+fn split<'a>(
+    registers: &'a [Value],
+    instruction: &Instruction,
+    operand: Operand,
+) -> [&'a [Value]; 2] {
+    registers
+        .split_at(instruction.registers(operand).len())
+        .into()
+}
+
 impl<M: Monitor> Group<'_, M> {
     pub(super) fn tile(
         &mut self,
@@ -19,13 +33,21 @@ impl<M: Monitor> Group<'_, M> {
         match op {
             TileOp::Agree(_) => Ok(()),
             TileOp::Multiply(unit, element) => {
-                if let Some(instruction) = Instruction::native(unit, element) {
-                    for lanes in items.chunks(self.subgroup_size()) {
-                        self.multiply(&instruction, operands, &inst.results, lanes);
-                    }
+                let Some(instruction) = Instruction::native(unit, element) else {
+                    return Ok(());
+                };
+                for lanes in items.chunks(self.subgroup_size()) {
+                    let [left, rest] = split(operands, &instruction, Operand::Left);
+                    let [right, sums] = split(rest, &instruction, Operand::Right);
+                    let left = self.elements(&instruction, Operand::Left, left, lanes);
+                    let right = self.elements(&instruction, Operand::Right, right, lanes);
+                    self.multiply(&instruction, [&left, &right], [sums, &inst.results], lanes);
                 }
                 Ok(())
             }
+            TileOp::MultiplyShared(strip) => items
+                .chunks(self.subgroup_size())
+                .try_for_each(|lanes| self.multiply_shared(inst, strip, operands, lanes)),
             TileOp::Load {
                 memory,
                 element,
@@ -39,14 +61,13 @@ impl<M: Monitor> Group<'_, M> {
         }
     }
 
-    /// The elements of one operand, by their positions.
     fn elements(
         &self,
         instruction: &Instruction,
         operand: Operand,
         registers: &[Value],
         lanes: &[usize],
-    ) -> HashMap<[u64; 2], Scalar> {
+    ) -> Elements {
         let (layout, mut elements) = (instruction.layout(operand), HashMap::new());
         for (lane, &item) in (0..).zip(lanes) {
             for slot in 0..layout.slot_count() {
@@ -66,15 +87,11 @@ impl<M: Monitor> Group<'_, M> {
     fn multiply(
         &mut self,
         instruction: &Instruction,
-        mut operands: &[Value],
-        results: &[Value],
+        [left, right]: [&Elements; 2],
+        [sums, results]: [&[Value]; 2],
         lanes: &[usize],
     ) {
-        let [left, right, sums] = [Operand::Left, Operand::Right, Operand::Accumulator].map(|it| {
-            let registers;
-            (registers, operands) = operands.split_at(instruction.registers(it).len());
-            self.elements(instruction, it, registers, lanes)
-        });
+        let sums = self.elements(instruction, Operand::Accumulator, sums, lanes);
         let [_, depth] = instruction.layout(Operand::Left).shape();
         for (lane, &item) in (0..).zip(lanes) {
             for (slot, &result) in (0..).zip(results) {
@@ -88,6 +105,43 @@ impl<M: Monitor> Group<'_, M> {
                 self.set(result, item, sum.bits());
             }
         }
+    }
+
+    fn multiply_shared(
+        &mut self,
+        inst: &Inst,
+        strip: Strip,
+        operands: &[Value],
+        lanes: &[usize],
+    ) -> Result<()> {
+        let Some(instruction) = Instruction::native(MatrixUnit::Ampere, strip.element) else {
+            return Ok(());
+        };
+        let [start, pitch] = [0, 1].map(|at| self.get(operands[at], lanes[0]).bits());
+        let [down, across] = if strip.is_transposed {
+            [1, pitch]
+        } else {
+            [pitch, 1]
+        };
+        let (left, mut sums) = operands[2..].split_at(4 * strip.depth);
+        for (k, left) in (0..).zip(left.chunks(4)) {
+            let left = self.elements(&instruction, Operand::Left, left, lanes);
+            for (j, (sums, results)) in (0..).zip(sums.chunks(8).zip(inst.results.chunks(8))) {
+                let mut right = Elements::new();
+                for [row, col] in (0..256).map(|at| [at / 16, at % 16]) {
+                    let index = start + (16 * k + row) * down + (16 * j + col) * across;
+                    let bits =
+                        self.read((strip.memory, strip.element, index), lanes[0], inst.loc)?;
+                    right.insert(
+                        [row, col],
+                        eval::cast(Type::F32, Scalar::from_bits(strip.element, bits)),
+                    );
+                }
+                self.multiply(&instruction, [&left, &right], [sums, results], lanes);
+            }
+            sums = &inst.results;
+        }
+        Ok(())
     }
 
     fn load_tile(

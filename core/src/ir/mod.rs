@@ -80,7 +80,7 @@ pub use builder::{Builder, Suspended, ViewParam};
 pub use expr::{BinaryOp, CompareOp, Expr, Input, MathFn, MathFn2, UnaryOp};
 pub use inst::{AtomicOp, Collective, Combine, Exit, Inst, Op, Region, Scope, Values};
 pub use message::{Align, Format, Message, Piece, Style};
-pub use tile::{Run, TileOp};
+pub use tile::{Run, Strip, TileOp};
 pub use types::{Scalar, Type};
 pub use validate::validate;
 

@@ -72,6 +72,18 @@ impl Display for TileOp {
                 element,
                 layout,
             } => write!(f, "load {} {element} {memory}", snake(layout)),
+            Self::MultiplyShared(strip) => {
+                let turn = if strip.is_transposed {
+                    " transposed"
+                } else {
+                    ""
+                };
+                write!(
+                    f,
+                    "multiply_shared {} {}{turn}",
+                    strip.element, strip.memory
+                )
+            }
             Self::Copy(run) => write!(
                 f,
                 "copy {}, {}, {} {}",

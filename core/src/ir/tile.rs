@@ -23,9 +23,23 @@ pub enum TileOp {
         element: Type,
         layout: Operand,
     },
+    /// Four full subgroups each multiply 16 rows by a right factor in shared memory. The operands
+    /// are those of the factor's first `Load`, the registers of each left tile, and the sums.
+    MultiplyShared(Strip),
     /// Copies a run, at any time up to the next barrier. The operands are the index to copy to, the
     /// index to copy from, and how many elements to read; the rest become zeros.
     Copy(Run),
+}
+
+/// A right factor of `depth` by `across` tiles, which memory may hold as its transpose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Strip {
+    pub memory: MemoryId,
+    pub element: Type,
+    pub is_transposed: bool,
+    pub across: usize,
+    pub depth: usize,
 }
 
 /// Neighbouring elements that go from read-only memory to shared memory.
@@ -43,7 +57,9 @@ impl TileOp {
     pub fn meeting(self) -> Option<Scope> {
         match self {
             Self::Agree(scope) => Some(scope),
-            Self::Multiply(..) | Self::Load { .. } => Some(Scope::Subgroup),
+            Self::Multiply(..) | Self::Load { .. } | Self::MultiplyShared(_) => {
+                Some(Scope::Subgroup)
+            }
             Self::Copy(_) => None,
         }
     }
@@ -51,7 +67,9 @@ impl TileOp {
     /// The shared memory that it reads or writes.
     pub fn shared(self) -> Option<MemoryId> {
         match self {
-            Self::Load { memory, .. } | Self::Copy(Run { to: memory, .. }) => Some(memory),
+            Self::Load { memory, .. }
+            | Self::MultiplyShared(Strip { memory, .. })
+            | Self::Copy(Run { to: memory, .. }) => Some(memory),
             Self::Agree(_) | Self::Multiply(..) => None,
         }
     }
@@ -67,6 +85,17 @@ impl TileOp {
             }),
             Self::Load { element, .. } => {
                 element.is_half() && operands == [Type::U64; 2] && results == [Type::U32; 4]
+            }
+            Self::MultiplyShared(Strip {
+                element,
+                across,
+                depth,
+                ..
+            }) => {
+                let factors = [vec![Type::U64; 2], vec![Type::U32; 4 * depth]].concat();
+                element.is_half()
+                    && results == vec![Type::F32; 8 * across]
+                    && operands == [&factors, results].concat()
             }
             Self::Copy(_) => operands == [Type::U64; 3] && results.is_empty(),
         }

@@ -25,7 +25,7 @@ impl Mask {
         outside_kernel("count_below")
     }
 
-    /// The lowest lane that it holds, or 64 if it is empty.
+    /// The lowest lane that it holds, or if it is empty a number that no lane has.
     pub fn lowest_lane(self) -> usize {
         outside_kernel("lowest_lane")
     }

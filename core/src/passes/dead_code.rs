@@ -27,10 +27,15 @@ pub fn remove(kernel: &mut Kernel) {
 }
 
 fn has_effect(op: &Op) -> bool {
-    !matches!(
-        op,
-        Op::Eval(_) | Op::Load { .. } | Op::Collective { .. } | Op::If { .. } | Op::Block { .. }
-    )
+    match op {
+        Op::Tile { op, .. } => matches!(op, TileOp::Agree(_) | TileOp::Copy(_)),
+        Op::Eval(_)
+        | Op::Load { .. }
+        | Op::Collective { .. }
+        | Op::If { .. }
+        | Op::Block { .. } => false,
+        _ => true,
+    }
 }
 
 /// Lists the operands of the instructions that must stay. Says whether the region does anything.

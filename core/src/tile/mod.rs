@@ -7,6 +7,7 @@
 pub mod copy;
 pub mod fragment;
 pub mod layout;
+pub mod swizzle;
 
 use crate::backend::{DeviceInfo, MatrixUnit};
 use crate::ir::*;
@@ -23,9 +24,14 @@ pub struct Subgroups {
 impl Subgroups {
     pub fn of(info: &DeviceInfo) -> Self {
         let size = info.subgroup_size as u64;
+        // What Hopper adds is found later, in the code for Ampere.
+        let unit = info.matrix_unit.map(|unit| match unit {
+            MatrixUnit::Hopper => MatrixUnit::Ampere,
+            other => other,
+        });
         Self {
             size,
-            unit: info.matrix_unit.filter(|unit| unit.lanes() == size),
+            unit: unit.filter(|unit| unit.lanes() == size),
         }
     }
 }

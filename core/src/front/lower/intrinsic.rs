@@ -214,31 +214,50 @@ impl Lowerer {
         let value = self.as_scalar(value)?;
         let wide = self.widen(value);
         self.accesses.push(Access::Effect);
-        let result = self.b.collective(scope, op, &[wide]);
         if op == Collective::Ballot {
-            return Ok(Value::record(Kind::Mask, vec![self.scalar(result)]));
+            let lanes = self.ballot(wide);
+            return Ok(Value::record(Kind::Mask, vec![self.scalar(lanes)]));
         }
+        let result = self.b.collective(scope, op, &[wide]);
         let result = self.cast(self.b.ty(value), result);
         Ok(self.scalar(result))
+    }
+
+    /// A mask's bits, in a `u32` if that holds them all.
+    fn ballot(&mut self, vote: ir::Value) -> ir::Value {
+        let lanes = self
+            .b
+            .collective(Scope::Subgroup, Collective::Ballot, &[vote]);
+        match self.subgroups.size {
+            ..=32 => self.cast(ir::Type::U32, lanes),
+            _ => lanes,
+        }
     }
 
     /// A ballot for each bit strikes out the lanes that differ in it.
     fn peers(&mut self, value: Value) -> Lowered {
         let value = self.as_scalar(value)?;
         let (bits, word) = (self.b.ty(value).bits(), self.b.to_word(value));
+        let word = if bits <= 32 {
+            self.cast(ir::Type::U32, word)
+        } else {
+            word
+        };
         self.accesses.push(Access::Effect);
-        let ballot =
-            |b: &mut ir::Builder, vote| b.collective(Scope::Subgroup, Collective::Ballot, &[vote]);
         let is_present = self.b.constant(true);
-        let mut peers = ballot(&mut self.b, is_present);
+        let present = self.ballot(is_present);
+        let mut others = self.b.int_like(present, 0);
         for bit in 0..bits {
+            // NVIDIA's compiler would spend three more instructions on a test for a set bit.
             let own = self.binary_imm(BinaryOp::And, word, 1 << bit);
-            let is_set = self.compare_imm(CompareOp::Ne, own, 0);
-            let set = ballot(&mut self.b, is_set);
-            let clear = self.not(set);
-            let alike = self.select(is_set, set, clear);
-            peers = self.binary(BinaryOp::And, peers, alike);
+            let is_clear = self.compare_imm(CompareOp::Eq, own, 0);
+            let clear = self.ballot(is_clear);
+            let set = self.not(clear);
+            let unlike = self.select(is_clear, set, clear);
+            others = self.binary(BinaryOp::Or, others, unlike);
         }
+        let alike = self.not(others);
+        let peers = self.binary(BinaryOp::And, present, alike);
         Ok(Value::record(Kind::Mask, vec![self.scalar(peers)]))
     }
 
@@ -249,29 +268,33 @@ impl Lowerer {
         arguments: Vec<Value>,
     ) -> Lowered {
         let bits = mask.scalars[0];
-        let result = match (name, &arguments[..]) {
+        let number = match (name, &arguments[..]) {
             ("count", []) => self.unary(ir::UnaryOp::CountOnes, bits),
             ("lowest_lane", []) => self.unary(ir::UnaryOp::TrailingZeros, bits),
             ("count_below", [lane]) => {
-                let (lane, all) = (self.usize(lane.clone())?, self.b.constant(u64::MAX));
-                let exists = self.compare_imm(CompareOp::Lt, lane, 64);
-                let later = self.binary(BinaryOp::Shl, all, lane);
-                let earlier = self.not(later);
-                let earlier = self.select(exists, earlier, all);
+                let bit = self.bit_of_lane(bits, lane)?;
+                let earlier = self.binary_imm(BinaryOp::Sub, bit, 1);
                 let below = self.binary(BinaryOp::And, bits, earlier);
                 self.unary(ir::UnaryOp::CountOnes, below)
             }
             ("contains", [lane]) => {
-                let lane = self.usize(lane.clone())?;
-                let exists = self.compare_imm(CompareOp::Lt, lane, 64);
-                let shifted = self.binary(BinaryOp::Shr, bits, lane);
-                let bit = self.binary_imm(BinaryOp::And, shifted, 1);
-                let is_set = self.compare_imm(CompareOp::Ne, bit, 0);
-                self.binary(BinaryOp::And, exists, is_set)
+                let bit = self.bit_of_lane(bits, lane)?;
+                let held = self.binary(BinaryOp::And, bits, bit);
+                let is_held = self.compare_imm(CompareOp::Ne, held, 0);
+                return Ok(self.scalar(is_held));
             }
             _ => return self.malformed(),
         };
-        Ok(self.scalar(result))
+        let number = self.cast(ir::Type::U64, number);
+        Ok(self.scalar(number))
+    }
+
+    /// What stands for a lane in a mask like this one: 0 for one that is past its end.
+    fn bit_of_lane(&mut self, mask: ir::Value, lane: &Value) -> Lowered<ir::Value> {
+        let (ty, lane) = (self.b.ty(mask), self.usize(lane.clone())?);
+        let exists = self.compare_imm(CompareOp::Lt, lane, ty.bits().into());
+        let (one, lane) = (self.cast(ty, exists), self.cast(ty, lane));
+        Ok(self.binary(BinaryOp::Shl, one, lane))
     }
 
     fn array_from_fn(&mut self, len: u64, closure: &Value) -> Lowered {

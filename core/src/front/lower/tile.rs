@@ -12,8 +12,8 @@ use crate::tile::copy::Copy;
 use crate::tile::fragment::{Fragment, Held};
 use crate::tile::layout::Operand;
 
-/// The most rows or columns of a fragment. At this size it already overflows any GPU's registers.
-const MAX_EXTENT: u64 = 128;
+/// The most rows or columns of a fragment. No matrix unit has a larger instruction.
+const MAX_EXTENT: u64 = 256;
 
 impl Lowerer {
     pub(super) fn fragment_call(

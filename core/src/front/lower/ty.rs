@@ -50,7 +50,7 @@ pub enum Kind {
     },
     /// An iterator. Its fields are the receiver and the arguments of the method that made it.
     Adapter(Adapter),
-    /// A ballot's result, which is one `u64`.
+    /// A ballot's result, which is one integer.
     Mask,
     /// A matrix fragment. Its fields are the scalars that a lane holds.
     Fragment(Fragment),

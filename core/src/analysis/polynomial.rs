@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use super::dependence::Sources;
 use crate::ir::*;
 
 /// Past this many terms, a value is not looked into.
@@ -94,6 +95,33 @@ impl Polynomials {
             }
         });
         known
+    }
+
+    /// Expands the indexes of shared memory that tiles are loaded from and copied to.
+    pub fn of_tiles(kernel: &Kernel) -> Self {
+        let mut indexes = Vec::new();
+        kernel.body.walk(&mut |inst| {
+            if let Op::Tile { op, operands } = &inst.op
+                && op.shared().is_some()
+            {
+                indexes.push(operands[0]);
+            }
+        });
+        let sources = Sources::new(kernel, |inst| matches!(inst.op, Op::Eval(_)));
+        Self::new(kernel, &sources.closure(indexes))
+    }
+
+    /// The polynomial of an index's low 32 bits, which are all that one of shared memory has.
+    pub fn of_low_half(
+        &self,
+        index: Value,
+        kernel: &Kernel,
+        definitions: &HandleMap<Value, Expr>,
+    ) -> Polynomial {
+        match definitions.get(index) {
+            Some(&Expr::Cast(_, low)) if kernel.ty(low) == Type::U32 => self.of(low),
+            _ => self.of(index),
+        }
     }
 
     pub fn of(&self, value: Value) -> Polynomial {

@@ -6,7 +6,8 @@
 //! ```
 //!
 //! [`lang`] has what a kernel can call. On the host, an [`Array`] owns a [`Device`]'s memory, and
-//! calling a kernel gives a [`Launch`]. [`backend`] is for those who add a kind of device.
+//! calling a kernel gives a [`Launch`]. [`algorithms`] has reductions, scans, sorts, random numbers
+//! and matrix products. [`backend`] is for those who add a kind of device.
 
 mod discovery;
 mod figures;
@@ -16,6 +17,7 @@ mod ndarrays;
 
 pub use discovery::{default_device, devices, open_device, survey};
 pub use figures::measure_figures;
+pub use gridlane_algorithms as algorithms;
 pub use gridlane_check::CheckDevice;
 pub use gridlane_core::lang;
 pub use gridlane_core::{

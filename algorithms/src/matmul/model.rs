@@ -1,0 +1,197 @@
+//! What a configuration costs, from the device's figures.
+//!
+//! Unlike [`super::triton`]'s, this model pads the product to whole tiles, counts the rounds of
+//! workgroups that each compute unit runs, and charges for steps, launches and splits. Its constants
+//! were fitted to square products of `f16` and `f32` on an H200. Times are in clocks.
+
+use std::time::Duration;
+
+use gridlane_core::lang::Float;
+use gridlane_core::{DeviceInfo, Figures};
+
+use super::Config;
+
+/// The share of its peak that a unit reaches: in strips, in other fragments, and with no matrix unit.
+const STRIP_EFFICIENCY: f64 = 0.65;
+const MATRIX_EFFICIENCY: f64 = 0.5;
+const VECTOR_EFFICIENCY: f64 = 0.68;
+/// The share of the memory's bandwidth that a product reaches.
+const MEMORY_EFFICIENCY: f64 = 0.8;
+/// How many bytes cost a compute unit one clock that nothing hides.
+const FRAGMENT_BYTES: f64 = 480.0;
+const COPY_BYTES: f64 = 113.0;
+const STORE_BYTES: f64 = 85.0;
+const ZEROING_BYTES: f64 = 128.0;
+/// The wait at each barrier, for a copy from the cache and from memory, and at a group's two ends.
+const BARRIER: f64 = 100.0;
+const CACHE_LATENCY: f64 = 300.0;
+const MEMORY_LATENCY: f64 = 900.0;
+const GROUP_LATENCY: f64 = 3000.0;
+/// The seconds that each launch adds.
+const LAUNCH: f64 = 3.5e-6;
+/// The subgroups that a compute unit runs at once.
+const SCHEDULERS: usize = 4;
+/// Splitting is not tried beyond this many workgroups for each compute unit.
+const MAX_SPLIT_GROUPS: usize = 16;
+
+/// How long a product of `[m, k]` by `[k, n]` takes in a configuration, if the device's figures are
+/// known. The model is meant for ranking; on the H200 that it was fitted to, it is within a tenth or so.
+pub fn estimate_matmul<T: Float>(
+    info: &DeviceInfo,
+    shape: [usize; 3],
+    config: Config,
+) -> Option<Duration> {
+    let model = Model::new::<T>(info).filter(|_| config.fits::<T>(info))?;
+    Duration::try_from_secs_f64(model.seconds(shape, config)).ok()
+}
+
+/// The configurations that are worth trying on a product of `[m, k]` by `[k, n]`, the most promising
+/// first. A device whose figures are unknown is taken for a small GPU.
+pub fn ranked_configs<T: Float>(info: &DeviceInfo, shape: [usize; 3]) -> Vec<Config> {
+    let model = Model::new::<T>(info).unwrap_or_else(|| Model::nominal::<T>(info));
+    let mut configs = Config::all::<T>(info);
+    configs.retain(|&config| model.is_worth_trying(shape, config));
+    configs.sort_by_cached_key(|&config| model.seconds(shape, config).to_bits());
+    configs
+}
+
+/// A device, and the type that it multiplies.
+struct Model<'a> {
+    info: &'a DeviceInfo,
+    element_bytes: usize,
+    units: f64,
+    /// In Hz.
+    clock: f64,
+    /// Bytes a clock, for the whole device.
+    bandwidth: f64,
+    cache_bytes: f64,
+    /// Operations a clock, for one compute unit.
+    peak: f64,
+    has_matrix_unit: bool,
+}
+
+impl<'a> Model<'a> {
+    fn new<T: Float>(info: &'a DeviceInfo) -> Option<Self> {
+        let figures = Figures::of(info);
+        let (units, clock) = (figures.compute_units?.value, figures.clock?.value);
+        // Without a matrix unit, halves are multiplied as `f32`s.
+        let (matrix, vector) = match size_of::<T>() {
+            8 => (figures.matrix.f64, figures.vector.f64),
+            4 => (figures.matrix.f32, figures.vector.f32),
+            _ => (figures.matrix.f16, figures.vector.f32),
+        };
+        let matrix = matrix.filter(|_| info.matrix_unit.is_some());
+        Some(Self {
+            info,
+            element_bytes: size_of::<T>(),
+            units,
+            clock,
+            bandwidth: figures.bandwidth?.value / clock,
+            cache_bytes: figures
+                .l3_bytes
+                .or(figures.l2_bytes)
+                .map_or(0.0, |bytes| bytes.value),
+            peak: matrix.or(vector)?.value / units / clock,
+            has_matrix_unit: matrix.is_some(),
+        })
+    }
+
+    fn nominal<T: Float>(info: &'a DeviceInfo) -> Self {
+        Self {
+            info,
+            element_bytes: size_of::<T>(),
+            units: 32.0,
+            clock: 2e9,
+            bandwidth: 200.0,
+            cache_bytes: 4e6,
+            peak: 256.0,
+            has_matrix_unit: false,
+        }
+    }
+
+    fn is_worth_trying(&self, [m, n, k]: [usize; 3], config: Config) -> bool {
+        let groups = tiles([m, n], config) * config.split as f64;
+        let has_work = config.split <= k / config.depth;
+        config.split == 1 || has_work && groups <= MAX_SPLIT_GROUPS as f64 * self.units
+    }
+
+    fn seconds(&self, shape @ [m, n, k]: [usize; 3], config: Config) -> f64 {
+        let (parts, steps) = config.parts_and_steps(k);
+        let groups = tiles([m, n], config) * parts as f64;
+        let [m, n, k] = shape.map(|extent| extent as f64);
+        let (bytes, sum_bytes) = (self.element_bytes as f64, self.element_bytes.max(4) as f64);
+
+        // What the cache cannot keep from the last launch comes from memory when it is first read.
+        let factors = (m + n) * k * bytes;
+        let copied = (groups * steps as f64 * self.step_bytes(config)).max(1.0);
+        let missed = if 2.0 * factors > self.cache_bytes {
+            factors / copied
+        } else {
+            0.0
+        };
+        let latency = CACHE_LATENCY + missed.min(1.0) * (MEMORY_LATENCY - CACHE_LATENCY);
+
+        let [rows, cols] = config.tile();
+        let stored = (rows * cols) as f64 * if parts > 1 { sum_bytes } else { bytes };
+        let zeroed = config.shared_bytes(self.info, self.element_bytes) as f64;
+        let ends =
+            stored / STORE_BYTES + zeroed / ZEROING_BYTES + self.step_bytes(config) / COPY_BYTES;
+        let round = |together: f64| {
+            steps as f64 * self.step(config, together, latency) + together * ends + GROUP_LATENCY
+        };
+        let (each, resident) = ((groups / self.units).ceil(), self.resident(config));
+        let last = Some(each % resident).filter(|&left| left > 0.0);
+        let rounds = (each / resident).floor() * round(resident) + last.map_or(0.0, round);
+
+        let traffic = (factors + m * n * bytes) / (MEMORY_EFFICIENCY * self.bandwidth);
+        let first = LAUNCH + rounds.max(traffic) / self.clock;
+        match parts {
+            1 => first,
+            _ => first + LAUNCH + parts as f64 * m * n * sum_bytes / self.bandwidth / self.clock,
+        }
+    }
+
+    /// What a workgroup copies for each step.
+    fn step_bytes(&self, config: Config) -> f64 {
+        let [rows, cols] = config.tile();
+        ((rows + cols) * config.depth * self.element_bytes) as f64
+    }
+
+    /// How long a compute unit takes over one step of each of the groups that it runs together.
+    fn step(&self, config: Config, together: f64, latency: f64) -> f64 {
+        let ([rows, cols], [down, across]) = (config.tile(), config.fragment);
+        let subgroups = config.subgroup_count();
+        let (efficiency, lines_read) = match (config.is_in_strips(), self.has_matrix_unit) {
+            (true, _) => (STRIP_EFFICIENCY, rows + cols * subgroups / SCHEDULERS),
+            (_, true) => (MATRIX_EFFICIENCY, subgroups * (down + across)),
+            (_, false) => (VECTOR_EFFICIENCY, subgroups * (down + across)),
+        };
+        let arithmetic = (2 * rows * cols * config.depth) as f64 / (efficiency * self.peak);
+        let reading = (lines_read * config.depth * self.element_bytes) as f64 / FRAGMENT_BYTES;
+        let copying = self.step_bytes(config) / COPY_BYTES;
+        let work = arithmetic + reading + copying;
+        let alone = work * SCHEDULERS.div_ceil(subgroups) as f64 + BARRIER;
+        (together * work).max(alone).max(latency + copying)
+    }
+
+    /// How many workgroups a compute unit has the registers and the shared memory for.
+    fn resident(&self, config: Config) -> f64 {
+        let lanes = self.info.subgroup_size;
+        let sums = config.sum_words(self.element_bytes, lanes);
+        let registers = if config.is_in_strips() {
+            sums + 56
+        } else {
+            sums * 13 / 10 + 50
+        };
+        // A compute unit has 2048 registers for each lane of a subgroup, on both makers' GPUs.
+        let by_registers = 2048 / (registers * config.subgroup_count());
+        let by_shared = self.info.limits.shared_bytes as usize
+            / config.shared_bytes(self.info, self.element_bytes);
+        by_registers.min(by_shared).clamp(1, 16) as f64
+    }
+}
+
+fn tiles([m, n]: [usize; 2], config: Config) -> f64 {
+    let [rows, cols] = config.tile();
+    m.div_ceil(rows) as f64 * n.div_ceil(cols) as f64
+}

@@ -1,0 +1,69 @@
+//! Which axes a reduction removes.
+
+use std::ops::{Range, RangeFull};
+
+use gridlane_core::{Error, Result};
+
+/// The axes to reduce: one axis, a range of neighbouring axes, or `..` for all. This trait is
+/// sealed.
+///
+/// The output has the shape of the other axes, give or take axes of length 1. So a whole array
+/// reduces into an array of one element.
+pub trait Axes: sealed::Sealed {}
+
+mod sealed {
+    pub trait Sealed {
+        fn range(self, rank: usize) -> std::ops::Range<usize>;
+    }
+}
+
+impl Axes for usize {}
+impl Axes for Range<usize> {}
+impl Axes for RangeFull {}
+
+impl sealed::Sealed for usize {
+    fn range(self, _: usize) -> Range<usize> {
+        self..self.saturating_add(1)
+    }
+}
+
+impl sealed::Sealed for Range<usize> {
+    fn range(self, _: usize) -> Range<usize> {
+        self
+    }
+}
+
+impl sealed::Sealed for RangeFull {
+    fn range(self, rank: usize) -> Range<usize> {
+        0..rank
+    }
+}
+
+/// The input's shape as `[outer, len, inner]`, if the output's suits it.
+pub(super) fn split(
+    function: &str,
+    out: &[usize],
+    x: &[usize],
+    axes: impl Axes,
+) -> Result<[usize; 3]> {
+    let axes = axes.range(x.len());
+    let Some(reduced) = x.get(axes.clone()) else {
+        return Err(Error::InvalidArgument(format!(
+            "in `{function}`, `x` has shape {x:?}, and so lacks the axes {axes:?}"
+        )));
+    };
+    let (before, after) = (&x[..axes.start], &x[axes.end..]);
+    let counts = |extent: &&usize| **extent != 1;
+    if !out
+        .iter()
+        .filter(counts)
+        .eq(before.iter().chain(after).filter(counts))
+    {
+        return Err(Error::InvalidArgument(format!(
+            "in `{function}`, `out` has shape {out:?}, but `x` has shape {x:?}, which is {:?} \
+             without the axes {axes:?}",
+            [before, after].concat()
+        )));
+    }
+    Ok([before, reduced, after].map(|extents| extents.iter().product()))
+}

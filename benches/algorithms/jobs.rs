@@ -1,0 +1,257 @@
+//! The jobs, each beside its peer.
+
+use std::time::Duration;
+
+use gridlane::algorithms::{self, random};
+use gridlane::prelude::*;
+use rayon::prelude::*;
+
+use crate::Result;
+use crate::cuda::Vendor;
+use crate::race::{Contestant, OnHost, Peer, on_device, race};
+
+const ROUNDS: usize = 9;
+const TURN: Duration = Duration::from_millis(10);
+
+type Job = fn(&Bench, &str) -> Result<()>;
+
+pub const JOBS: &[(&str, Job)] = &[
+    ("sum", |bench, name| sum(bench, name, 0)),
+    ("scan", |bench, name| scan(bench, name, 0)),
+    ("sort", |bench, name| sort(bench, name, 0)),
+    ("matmul_f32", |bench, name| matmul::<f32>(bench, name, 0)),
+    ("matmul_f16", |bench, name| matmul::<f16>(bench, name, 0)),
+    ("matmul_bf16", |bench, name| matmul::<bf16>(bench, name, 0)),
+    ("matmul_f64", |bench, name| matmul::<f64>(bench, name, 0)),
+    ("sum/ragged", |bench, name| sum(bench, name, 3)),
+    ("scan/ragged", |bench, name| scan(bench, name, 3)),
+    ("sort/ragged", |bench, name| sort(bench, name, 3)),
+    ("matmul_f32/ragged", |bench, name| {
+        matmul::<f32>(bench, name, 3)
+    }),
+    ("matmul_f16/ragged", |bench, name| {
+        matmul::<f16>(bench, name, 3)
+    }),
+];
+
+pub struct Bench {
+    pub device: AnyDevice,
+    /// CUB and cuBLAS, if the device is an NVIDIA GPU. Otherwise the peers run on the host.
+    pub vendor: Option<Vendor>,
+}
+
+impl Bench {
+    fn size(&self, on_host: usize, on_gpu: usize) -> usize {
+        if self.vendor.is_some() {
+            on_gpu
+        } else {
+            on_host
+        }
+    }
+
+    /// The vendor's peer of this name, or else the host's.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Vendor::peer`], with the length of the host's output.
+    unsafe fn peer<'a, T: DeviceType>(
+        &'a self,
+        name: &str,
+        inputs: [&[T]; 2],
+        extents: [usize; 3],
+        host: OnHost<'a, T>,
+    ) -> Result<Box<dyn Peer<T> + 'a>> {
+        let name = name.trim_end_matches("/ragged");
+        match &self.vendor {
+            // SAFETY: the caller's promise.
+            Some(vendor) => unsafe { vendor.peer(name, inputs, extents, host.out.len()) },
+            None => Ok(Box::new(host)),
+        }
+    }
+
+    /// Prints both rates. The host shares its cores, so there the best round counts, not the median.
+    fn race<T>(
+        &self,
+        name: &str,
+        (work, unit): (usize, &str),
+        ours: Contestant<'_>,
+        peer: &mut dyn Peer<T>,
+    ) -> Result<()> {
+        let times = race(&mut [ours, &mut |runs| peer.time(runs)], ROUNDS, TURN)?;
+        let [ours, theirs] =
+            [0, 1].map(|who| work as f64 / 1e9 / times[who][self.size(0, ROUNDS / 2)]);
+        println!(
+            "{name:18}{unit:>9}{ours:12.3}{theirs:12.3}{:8.3}",
+            ours / theirs
+        );
+        Ok(())
+    }
+
+    fn bits(&self, len: usize) -> Result<Array<u32>> {
+        let mut x = Array::zeros(&self.device, len)?;
+        random::fill_bits(&mut x, 1)?;
+        Ok(x)
+    }
+}
+
+/// Demands that the outputs differ by at most this share of their length, as vectors.
+fn agree<T: Number>(ours: &[T], theirs: &[T], tolerance: f64) -> Result<()> {
+    let squares = |(a, b): (&T, &T)| {
+        let (a, b) = (a.cast_to::<f64>(), b.cast_to::<f64>());
+        [(a - b).powi(2), b * b]
+    };
+    let pairs = ours.par_iter().zip(theirs).map(squares);
+    let [error, length] = pairs.reduce(|| [0.0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
+    match (error / length).sqrt() {
+        share if share <= tolerance => Ok(()),
+        share => Err(format!("the outputs differ by {share:e} of their length").into()),
+    }
+}
+
+fn host<'a, T: Number>(len: usize, run: &'a dyn Fn(&mut [T])) -> OnHost<'a, T> {
+    OnHost {
+        out: vec![T::ZERO; len],
+        reset: &|_| {},
+        run,
+    }
+}
+
+fn sum(bench: &Bench, name: &str, less: usize) -> Result<()> {
+    let len = bench.size(1 << 24, 1 << 28) - less;
+    let (mut x, mut out) = (
+        Array::<f32>::zeros(&bench.device, len)?,
+        Array::zeros(&bench.device, 1)?,
+    );
+    random::fill_uniform(&mut x, 1)?;
+    let data = x.to_vec()?;
+    let rayon = |out: &mut [f32]| out[0] = data.par_iter().sum();
+    // SAFETY: it reads `len` floats, and writes one.
+    let mut peer = unsafe { bench.peer(name, [&data, &[]], [len, 0, 0], host(1, &rayon)) }?;
+    let mut ours = |runs| {
+        on_device(&bench.device, runs, || {
+            algorithms::sum_into(&mut out, &x, ..)
+        })
+    };
+    bench.race(name, (4 * len, "GB/s"), &mut ours, &mut *peer)?;
+    // The host's peer adds millions of floats in a row.
+    agree(
+        &out.to_vec()?,
+        &peer.output()?,
+        if bench.vendor.is_some() { 1e-6 } else { 1e-3 },
+    )
+}
+
+fn scan(bench: &Bench, name: &str, less: usize) -> Result<()> {
+    let len = bench.size(1 << 24, 1 << 28) - less;
+    let (x, mut out) = (bench.bits(len)?, Array::zeros(&bench.device, len)?);
+    let (data, add) = (x.to_vec()?, op!(|a: u32, b| a.wrapping_add(b)));
+    let plain_loop = |out: &mut [u32]| {
+        let mut total = 0u32;
+        for (out, &x) in out.iter_mut().zip(&data) {
+            total = total.wrapping_add(x);
+            *out = total;
+        }
+    };
+    // SAFETY: it reads and writes `len` words.
+    let mut peer = unsafe { bench.peer(name, [&data, &[]], [len, 0, 0], host(len, &plain_loop)) }?;
+    let mut ours = |runs| {
+        on_device(&bench.device, runs, || {
+            algorithms::inclusive_scan(&mut out, &x, add)
+        })
+    };
+    bench.race(name, (8 * len, "GB/s"), &mut ours, &mut *peer)?;
+    agree(&out.to_vec()?, &peer.output()?, 0.0)
+}
+
+fn sort(bench: &Bench, name: &str, less: usize) -> Result<()> {
+    let len = bench.size(1 << 24, 1 << 28) - less;
+    let (x, mut keys) = (bench.bits(len)?, Array::zeros(&bench.device, len)?);
+    let data = x.to_vec()?;
+    let rayon = OnHost {
+        reset: &|out| out.copy_from_slice(&data),
+        ..host(len, &|out| out.par_sort_unstable())
+    };
+    // SAFETY: it reads and writes `len` words.
+    let mut peer = unsafe { bench.peer(name, [&data, &[]], [len, 0, 0], rayon) }?;
+    let mut once = || {
+        keys.copy_from(&x)?;
+        on_device(&bench.device, 1, || algorithms::sort(&mut keys))
+    };
+    bench.race(
+        name,
+        (len, "Gkeys/s"),
+        &mut |runs| (0..runs).map(|_| once()).sum(),
+        &mut *peer,
+    )?;
+    agree(&keys.to_vec()?, &peer.output()?, 0.0)
+}
+
+/// A matrix of normal floats.
+pub fn matrix<T: Float>(device: &AnyDevice, shape: [usize; 2], seed: u64) -> Result<Array<T, 2>> {
+    let mut x = Array::zeros(device, shape)?;
+    random::fill_normal(&mut x, seed)?;
+    Ok(x)
+}
+
+fn matmul<T: Float>(bench: &Bench, name: &str, less: usize) -> Result<()> {
+    if bench.vendor.is_none() && size_of::<T>() == 2 {
+        return Ok(());
+    }
+    let (device, n) = (&bench.device, bench.size(1024, 4096) - less);
+    let (a, b, mut c) = (
+        matrix::<T>(device, [n, n], 1)?,
+        matrix::<T>(device, [n, n], 2)?,
+        Array::zeros(device, [n, n])?,
+    );
+    let (a_data, b_data) = (a.to_vec()?, b.to_vec()?);
+    let gemm = |c: &mut [T]| {
+        let (a, b, c, row) = (a_data.as_ptr(), b_data.as_ptr(), c.as_mut_ptr(), n as isize);
+        // SAFETY: all three are `n` by `n`, and `T` is the float of its size.
+        unsafe {
+            match size_of::<T>() {
+                4 => matrixmultiply::sgemm(
+                    n,
+                    n,
+                    n,
+                    1.0,
+                    a.cast(),
+                    row,
+                    1,
+                    b.cast(),
+                    row,
+                    1,
+                    0.0,
+                    c.cast(),
+                    row,
+                    1,
+                ),
+                _ => matrixmultiply::dgemm(
+                    n,
+                    n,
+                    n,
+                    1.0,
+                    a.cast(),
+                    row,
+                    1,
+                    b.cast(),
+                    row,
+                    1,
+                    0.0,
+                    c.cast(),
+                    row,
+                    1,
+                ),
+            }
+        }
+    };
+    // SAFETY: the job is named after `T`, and all three are `n` by `n`.
+    let mut peer = unsafe { bench.peer(name, [&a_data, &b_data], [n; 3], host(n * n, &gemm)) }?;
+    let mut ours = |runs| on_device(device, runs, || algorithms::matmul(&mut c, &a, &b));
+    bench.race(name, (2 * n * n * n, "GFLOP/s"), &mut ours, &mut *peer)?;
+    let roundings = if size_of::<T>() == 2 { 1.0 } else { 50.0 };
+    agree(
+        &c.to_vec()?,
+        &peer.output()?,
+        roundings * T::EPSILON.to_f64(),
+    )
+}

@@ -1,0 +1,47 @@
+//! Times the algorithms beside their peers, and checks every output against the peer's.
+//!
+//! ```text
+//! cargo bench --bench algorithms [-- NAME...]
+//! cargo bench --bench algorithms -- --search [f32]
+//! ```
+//!
+//! It runs on the default device. On an NVIDIA GPU the peers are CUB and cuBLAS, which need nvcc.
+//! Elsewhere they are rayon, a plain loop and the matrixmultiply crate.
+
+mod cuda;
+mod jobs;
+mod race;
+mod search;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> Result<()> {
+    let (flags, names): (Vec<_>, Vec<_>) = std::env::args()
+        .skip(1)
+        .partition(|arg| arg.starts_with("--"));
+    let device = gridlane::default_device()?;
+    println!(
+        "{device}, with {} threads on the host",
+        rayon::current_num_threads()
+    );
+    if flags.iter().any(|flag| flag == "--search") {
+        return match names.iter().any(|name| name == "f32") {
+            true => search::search::<f32>(&device),
+            false => search::search::<gridlane::lang::f16>(&device),
+        };
+    }
+    let vendor = (device.info().id == "cuda:0")
+        .then(cuda::Vendor::build)
+        .transpose()?;
+    let bench = jobs::Bench { device, vendor };
+    println!(
+        "{:18}{:>9}{:>12}{:>12}{:>8}",
+        "job", "unit", "gridlane", "peer", "ratio"
+    );
+    for (name, job) in jobs::JOBS {
+        if names.is_empty() || names.iter().any(|wanted| wanted == name) {
+            job(&bench, name).map_err(|why| format!("{name}: {why}"))?;
+        }
+    }
+    Ok(())
+}

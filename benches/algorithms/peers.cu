@@ -1,0 +1,92 @@
+// CUB and cuBLAS, behind the C interface that cuda.rs loads.
+
+#include <cublas_v2.h>
+
+#include <cub/cub.cuh>
+#include <functional>
+
+void check(int status, const char* what) {
+  if (status != 0) {
+    fprintf(stderr, "%s failed with status %d\n", what, status);
+    abort();
+  }
+}
+#define CHECK(call) check(call, #call)
+
+struct Peer {
+  std::vector<void*> buffers;
+  void* out = nullptr;
+  std::function<void()> run;
+
+  void* allocate(size_t bytes, const void* from = nullptr) {
+    void* buffer;
+    CHECK(cudaMalloc(&buffer, bytes));
+    if (from) CHECK(cudaMemcpy(buffer, from, bytes, cudaMemcpyHostToDevice));
+    buffers.push_back(buffer);
+    return buffer;
+  }
+};
+
+// `call` is one of CUB's, which first tells how much scratch memory it wants.
+template <class T, class Call> Peer* of_cub(const T* x, int len, size_t out_len, Call call) {
+  Peer* peer = new Peer;
+  T* in = (T*)peer->allocate(sizeof(T) * len, x);
+  T* out = (T*)(peer->out = peer->allocate(sizeof(T) * out_len));
+  size_t bytes = 0;
+  CHECK(call(nullptr, bytes, in, out, len));
+  void* scratch = peer->allocate(bytes);
+  peer->run = [=]() mutable { CHECK(call(scratch, bytes, in, out, len)); };
+  return peer;
+}
+
+template <class Sum> Peer* of_cublas(const void* a, const void* b, int m, int n, int k, size_t size,
+                                     cudaDataType type, cublasComputeType_t compute) {
+  static cublasHandle_t handle;
+  if (!handle) CHECK(cublasCreate(&handle));
+  Peer* peer = new Peer;
+  a = peer->allocate(size * m * k, a);
+  b = peer->allocate(size * k * n, b);
+  void* c = peer->out = peer->allocate(size * m * n);
+  // cuBLAS is column-major, so it is asked for the transpose.
+  peer->run = [=] {
+    Sum one = 1, zero = 0;
+    CHECK(cublasGemmEx(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, &one, b, type, n, a, type, k, &zero,
+                       c, type, n, compute, CUBLAS_GEMM_DEFAULT));
+  };
+  return peer;
+}
+
+#define CUB(function) [](void* scratch, size_t& bytes, auto... rest) { return cub::function(scratch, bytes, rest...); }
+#define PEER(name) extern "C" Peer* name(const void* a, const void* b, int m, int n, int k)
+
+PEER(sum) { return of_cub((const float*)a, m, 1, CUB(DeviceReduce::Sum)); }
+PEER(scan) { return of_cub((const unsigned*)a, m, m, CUB(DeviceScan::InclusiveSum)); }
+PEER(sort) { return of_cub((const unsigned*)a, m, m, CUB(DeviceRadixSort::SortKeys)); }
+PEER(matmul_f16) { return of_cublas<float>(a, b, m, n, k, 2, CUDA_R_16F, CUBLAS_COMPUTE_32F); }
+PEER(matmul_bf16) { return of_cublas<float>(a, b, m, n, k, 2, CUDA_R_16BF, CUBLAS_COMPUTE_32F); }
+PEER(matmul_f32) { return of_cublas<float>(a, b, m, n, k, 4, CUDA_R_32F, CUBLAS_COMPUTE_32F); }
+PEER(matmul_f64) { return of_cublas<double>(a, b, m, n, k, 8, CUDA_R_64F, CUBLAS_COMPUTE_64F); }
+
+extern "C" float peer_milliseconds(Peer* peer, unsigned runs) {
+  cudaEvent_t start, end;
+  CHECK(cudaEventCreate(&start));
+  CHECK(cudaEventCreate(&end));
+  CHECK(cudaEventRecord(start));
+  while (runs--) peer->run();
+  CHECK(cudaEventRecord(end));
+  CHECK(cudaEventSynchronize(end));
+  float milliseconds;
+  CHECK(cudaEventElapsedTime(&milliseconds, start, end));
+  CHECK(cudaEventDestroy(start));
+  CHECK(cudaEventDestroy(end));
+  return milliseconds;
+}
+
+extern "C" void peer_read(Peer* peer, void* to, size_t bytes) {
+  CHECK(cudaMemcpy(to, peer->out, bytes, cudaMemcpyDeviceToHost));
+}
+
+extern "C" void peer_free(Peer* peer) {
+  for (void* buffer : peer->buffers) CHECK(cudaFree(buffer));
+  delete peer;
+}

@@ -1,0 +1,98 @@
+//! Reads the code that `matmul` becomes on GPUs that need not be here.
+
+use std::process::Command;
+use std::sync::mpsc;
+
+use gridlane::DeviceInfo;
+use gridlane::algorithms::matmul;
+use gridlane::backend::Dialect;
+use gridlane::rocm::GfxTarget;
+use gridlane_conformance::{Double, require};
+use gridlane_cuda::SmTarget;
+
+use super::*;
+
+/// The source of the first kernel of a product, on a device like this.
+fn source<T: Float>(like: DeviceInfo, dialect: Dialect) -> String {
+    let id = format!("{} with {}", like.id, std::any::type_name::<T>());
+    let gpu = CheckDevice::playing(&id, Strategy::Gpu, |info| {
+        *info = like;
+        info.id = id.clone();
+    });
+    let (sender, sources) = mpsc::channel();
+    let device = Double::new(&gpu, "recorded")
+        .running(0)
+        .watching(move |kernel| {
+            sender.send(kernel.source(dialect)?.text).unwrap();
+            Ok(())
+        });
+    let [a, mut c] = [(); 2].map(|()| Array::<T, 2>::zeros(&device, [2048, 2048]).unwrap());
+    matmul(&mut c, &a, &a).unwrap();
+    sources.recv().unwrap()
+}
+
+fn disassembly<T: Float>(target: &str) -> Option<String> {
+    let target: GfxTarget = target.parse().unwrap();
+    require("hip", target.compile("probe", ""))?;
+    let binary = target
+        .compile("matmul", &source::<T>(target.info(), Dialect::Hip))
+        .unwrap();
+    assert_eq!(binary.spilled_bytes, Some(0), "{target}");
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, binary.code).unwrap();
+    let output = Command::new("llvm-objdump-22")
+        .arg("-d")
+        .arg(file.path())
+        .output();
+    Some(String::from_utf8(require("hip", output)?.stdout).unwrap())
+}
+
+#[test]
+fn amd_uses_its_matrix_instructions() {
+    type Disassemble = fn(&str) -> Option<String>;
+    let cases: [(Disassemble, _, _); 7] = [
+        (disassembly::<f16>, "gfx942", "v_mfma_f32_16x16x16_f16"),
+        (disassembly::<f64>, "gfx942", "v_mfma_f64_16x16x4_f64"),
+        (disassembly::<f32>, "gfx908", "v_mfma_f32_16x16x4f32"),
+        (disassembly::<f16>, "gfx1100", "v_wmma_f32_16x16x16_f16"),
+        (disassembly::<f16>, "gfx1201", "v_wmma_f32_16x16x16_f16"),
+        (disassembly::<bf16>, "gfx1201", "v_wmma_f32_16x16x16_bf16"),
+        (disassembly::<f32>, "gfx1030", "v_fmac_f32"),
+    ];
+    for (disassemble, target, instruction) in cases {
+        if let Some(text) = disassemble(target) {
+            assert!(text.contains(instruction), "{target} lacks {instruction}");
+        }
+    }
+}
+
+#[test]
+fn nvidia_uses_its_matrix_instructions() {
+    let [ampere, hopper] = ["sm_80", "sm_90"].map(|name| SmTarget::parse(name).unwrap());
+    let [h100, ..] = crate::model::gpus();
+    let cases = [
+        (hopper, source::<f16>(h100, Dialect::Cuda), "wgmma"),
+        (
+            ampere,
+            source::<bf16>(ampere.info(), Dialect::Cuda),
+            "f32.bf16.bf16.f32",
+        ),
+        (
+            ampere,
+            source::<f64>(ampere.info(), Dialect::Cuda),
+            "m8n8k4",
+        ),
+    ];
+    for (target, source, instruction) in cases {
+        assert!(
+            source.contains(instruction) && source.contains("cp.async.cg"),
+            "{target} lacks {instruction}"
+        );
+        if require("nvrtc", target.compile("probe", "")).is_some() {
+            assert_eq!(
+                target.compile("matmul", &source).unwrap().spilled_bytes,
+                Some(0)
+            );
+        }
+    }
+}

@@ -1,0 +1,209 @@
+use gridlane::algorithms::*;
+
+use super::*;
+
+const BOUNDARIES: [usize; 7] = [64, 512, 1024, 4096, 8192, 32768, 1 << 20];
+
+#[test]
+fn sums_and_dots() {
+    on_each_device(|device| {
+        for len in lengths(device, &BOUNDARIES, 8193) {
+            let (x, y) = (integers::<i32>(len, 1, 40), integers::<i32>(len, 2, 40));
+            let (on_x, on_y) = (
+                Array::from_slice(device, &x)?,
+                Array::from_slice(device, &y)?,
+            );
+            assert_eq!(sum(&on_x)?, x.iter().sum(), "{len}");
+            assert_eq!(
+                dot(&on_x, &on_y)?,
+                x.iter().zip(&y).map(|(x, y)| x * y).sum(),
+                "{len}"
+            );
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_float_sum_is_accurate_and_repeats() {
+    on_each_device(|device| {
+        let len = if is_interpreted(device) {
+            9000
+        } else {
+            3_000_001
+        };
+        let x: Vec<f32> = noise(len, 3)
+            .map(|bits| (bits % 1000) as f32 / 999.0)
+            .collect();
+        let (array, exact) = (
+            Array::from_slice(device, &x)?,
+            x.iter().map(|&x| f64::from(x)).sum::<f64>(),
+        );
+        let first = sum(&array)?;
+        assert!(
+            (f64::from(first) / exact - 1.0).abs() < 1e-6,
+            "{first}, not {exact}"
+        );
+        assert_eq!(sum(&array)?.to_bits(), first.to_bits());
+        // In `f16` itself, the sum would stop growing at 2048.
+        assert_eq!(
+            sum(&Array::from_slice(device, &[f16::ONE; 3000])?)?,
+            f16::from_f32(3000.0)
+        );
+        Ok(())
+    });
+}
+
+#[test]
+fn reductions_keep_the_order() {
+    on_each_device(|device| {
+        let init = affines(1, 4)[0];
+        for len in lengths(device, &BOUNDARIES, 4097) {
+            let x = affines(len, 5);
+            let want = x.iter().fold(init, |total, &next| total.then(next));
+            assert_eq!(
+                reduce(&Array::from_slice(device, &x)?, init, compose())?,
+                want,
+                "{len}"
+            );
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn extremes_and_their_first_positions() {
+    on_each_device(|device| {
+        for len in lengths(device, &[512, 32768], 513) {
+            let x = integers::<i16>(len, 6, 100);
+            let (array, least, greatest) = (
+                Array::from_slice(device, &x)?,
+                x.iter().min(),
+                x.iter().max(),
+            );
+            assert_eq!(
+                (min(&array)?, max(&array)?),
+                (least.copied(), greatest.copied())
+            );
+            assert_eq!(argmin(&array)?, x.iter().position(|x| Some(x) == least));
+            assert_eq!(argmax(&array)?, x.iter().position(|x| Some(x) == greatest));
+        }
+        let floats = Array::from_slice(device, &[f32::NAN, 0.0, 3.0, -0.0, -f32::NAN, 3.0])?;
+        assert_eq!((min(&floats)?, max(&floats)?), (Some(0.0), Some(3.0)));
+        assert_eq!((argmin(&floats)?, argmax(&floats)?), (Some(1), Some(2)));
+        Ok(())
+    });
+}
+
+#[test]
+fn votes() {
+    on_each_device(|device| {
+        let x = Array::from_shape(device, [3, 200], &(0..600).collect::<Vec<u32>>())?;
+        let is = |value: u32| op!(|x| x == value);
+        let below = |end: u32| op!(|x| x < end);
+        assert_eq!([any(&x, is(599))?, any(&x, is(600))?], [true, false]);
+        assert_eq!([all(&x, below(600))?, all(&x, below(599))?], [true, false]);
+        let mut rows = Array::zeros(device, 3)?;
+        any_into(&mut rows, &x, 1, is(200))?;
+        assert_eq!(rows.to_vec()?, [0, 1, 0]);
+        all_into(&mut rows, &x, 1, below(401))?;
+        assert_eq!(rows.to_vec()?, [1, 1, 0]);
+        let none = x.slice((.., ..0))?;
+        assert_eq!([any(none, is(0))?, all(none, is(0))?], [false, true]);
+        Ok(())
+    });
+}
+
+/// The lines of an `[outer, len, inner]` array along its middle axis.
+fn lines<T: Copy>(x: &[T], [outer, len, inner]: [usize; 3]) -> Vec<Vec<T>> {
+    let line = |at: usize| (0..len).map(move |i| x[(at / inner * len + i) * inner + at % inner]);
+    (0..outer * inner).map(|at| line(at).collect()).collect()
+}
+
+#[test]
+fn along_each_axis() {
+    on_each_device(|device| {
+        let shape = [3, 70, 9];
+        let (x, init) = (affines(3 * 70 * 9, 7), affines(1, 8)[0]);
+        let array = Array::from_shape(device, shape, &x)?;
+        for (axes, cut) in [
+            (0..1, [1, 3, 630]),
+            (1..2, [3, 70, 9]),
+            (2..3, [210, 9, 1]),
+            (1..3, [3, 630, 1]),
+        ] {
+            let mut kept = shape;
+            kept[axes.clone()].fill(1);
+            let mut out = Array::zeros(device, kept)?;
+            reduce_into(&mut out, &array, axes, init, compose())?;
+            let want: Vec<_> = lines(&x, cut)
+                .into_iter()
+                .map(|line| line.into_iter().fold(init, Affine::then))
+                .collect();
+            assert_elements(&out.to_vec()?, &want);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn strided_windows_into_strided_windows() {
+    on_each_device(|device| {
+        let x = Array::from_shape(device, [2, 3], &[4, -1, 7, 2, 9, -3])?;
+        let mut out = Array::<i32, 2>::zeros(device, [3, 6])?;
+        let column = |col: usize| [0..3, col..col + 1];
+        sum_into(out.slice_mut(column(0))?, x.t(), 1)?;
+        dot_into(out.slice_mut(column(1))?, &x, &x, 0)?;
+        min_into(out.slice_mut(column(2))?, &x, 0)?;
+        max_into(out.slice_mut(column(3))?, &x, 0)?;
+        argmin_into(out.slice_mut(column(4))?, &x, 0)?;
+        argmax_into(out.slice_mut(column(5))?, &x, 0)?;
+        let want = [
+            [6, 20, 2, 4, 1, 0],
+            [8, 82, -1, 9, 0, 1],
+            [4, 58, -3, 7, 1, 0],
+        ];
+        assert_eq!(out.to_vec()?, want.as_flattened());
+        assert_eq!(argmax(x.t())?, Some(3));
+        assert_eq!(
+            map_reduce(&x, op!(|x: i32| (x > 0) as u64), 10, op!(|a, b| a + b))?,
+            14
+        );
+
+        let mut turned = Array::zeros(device, [3, 2])?;
+        map(&mut turned, x.t(), op!(|x: i32| x as f32 * 0.5))?;
+        map2(
+            out.slice_mut((.., ..2))?,
+            &turned,
+            x.t(),
+            op!(|a: f32, b: i32| (4.0 * a) as i32 + b),
+        )?;
+        assert_eq!(out.slice((.., ..2))?.to_vec()?, [12, 6, -3, 27, 21, -9]);
+        Ok(())
+    });
+}
+
+#[test]
+fn empty_axes_and_wrong_shapes() -> Result<()> {
+    let device = CpuDevice::new();
+    let (x, mut out) = (
+        Array::<i32, 2>::zeros(&device, [3, 0])?,
+        Array::from_slice(&device, &[7; 3])?,
+    );
+    sum_into(&mut out, &x, 1)?;
+    assert_eq!(out.to_vec()?, [0; 3]);
+    assert_refused(min_into(&mut out, &x, 1), &["[3, 0]", "empty axis"]);
+    assert_refused(
+        sum_into(&mut out, &x, 0),
+        &["`out` has shape [3]", "`x` has shape [3, 0]"],
+    );
+    assert_refused(sum_into(&mut out, &x, 2), &["lacks the axes 2..3"]);
+    assert_refused(dot(&out, out.slice(1..)?), &["[3]", "[2]"]);
+    let long = Array::<i32>::zeros(&device, 257)?;
+    assert_refused(map(&mut out, &long, op!(|x| x)), &["[3]", "[257]"]);
+    assert_refused(
+        argmin_into(&mut Array::<u8>::zeros(&device, 1)?, &long, ..),
+        &["`u8`", "256"],
+    );
+    Ok(())
+}

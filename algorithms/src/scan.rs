@@ -10,7 +10,7 @@ use gridlane_macros::{device, kernel};
 use crate::arguments::same_shape;
 use crate::map::identity;
 use crate::reduce::fold::{Cut, Fold};
-use crate::tile::{Tile, can_share, is_serial};
+use crate::tile::{Tile, can_share, is_serial, walk};
 
 /// What one item of a CPU scans, and one of a GPU whose shared memory cannot hold a tile.
 const CPU_SPAN: usize = 1 << 14;
@@ -140,11 +140,11 @@ fn scan_spans<T: DeviceType>(
     let mut prefix = Prefix::before(global_id(), carries, init, op, is_exclusive);
     out[first] = prefix.step(x[first], op, is_exclusive);
     let mut total = prefix.total;
-    for i in first + 1..(first + span).min(x.len()) {
+    walk(first + 1, (first + span).min(x.len()), |i| {
         let before = total;
         total = op.call(total, x[i]);
         out[i] = if is_exclusive { before } else { total };
-    }
+    });
 }
 
 #[kernel(crate = gridlane_core, whole_groups)]

@@ -6,9 +6,11 @@ use gridlane_core::lang::prelude::*;
 use gridlane_core::{Array, Result, Window, WindowMut};
 use gridlane_macros::kernel;
 
-/// With two vectors to a row, the sums take 12 of AVX2's 16 registers.
-const ROWS: usize = 6;
+/// With two vectors to a row, the sums take 10 of AVX2's registers. A sixth row would spill.
+const ROWS: usize = 5;
 const ROW_BYTES: usize = 64;
+/// The steps along the shared axis that share one turn of the loop, and its arithmetic on indexes.
+const STEPS: usize = 4;
 
 /// `a` is `[m, k]` and `b` is `[k, n]`.
 pub fn multiply<T: Float>(
@@ -17,43 +19,65 @@ pub fn multiply<T: Float>(
     b: Window<'_, T, 2>,
 ) -> Result<()> {
     let (device, [m, k], [_, n]) = (a.device(), a.shape(), b.shape());
-    let cols = ROW_BYTES / size_of::<T::Total>();
-    let mut a_strips = Array::scratch(&device, [m.div_ceil(ROWS), ROWS, k])?;
-    let mut b_strips = Array::scratch(&device, [n.div_ceil(cols), k, cols])?;
-    let (a_shape, b_shape) = (a_strips.shape(), b_strips.shape());
-    pack_rows(&mut a_strips, a).launch(a_shape)?;
-    pack_columns(&mut b_strips, b).launch(b_shape)?;
-    multiply_strips(c, &a_strips, &b_strips, cols)
+    let (depth, cols) = (k.next_multiple_of(STEPS), ROW_BYTES / size_of::<T::Total>());
+    let (down, across) = (m.div_ceil(ROWS), n.div_ceil(cols));
+    let mut a_strips = Array::scratch(&device, [down, depth, ROWS])?;
+    let mut b_strips = Array::scratch(&device, [across, depth, cols])?;
+    pack_rows(&mut a_strips, a).launch([down, depth])?;
+    pack_columns(&mut b_strips, b).launch([depth, across, cols])?;
+    multiply_strips(c, &a_strips, &b_strips, depth, cols)
         .workgroup([1, 1, cols])
-        .launch_groups([b_shape[0], a_shape[0], 1])
+        .launch_groups([across, down, 1])
 }
 
-/// The last row stands in for those past the edge, whose sums are never stored.
 #[kernel(crate = gridlane_core)]
 fn pack_rows<T: Float>(strips: &mut View<T::Total, 3>, a: &View<T, 2>) {
-    let [strip, row, k] = global_index();
-    strips[[strip, row, k]] = a[[(strip * ROWS + row).min(a.shape()[0] - 1), k]].cast_to();
+    let ([strip, k], [rows, depth]) = (global_index(), a.shape());
+    for offset in 0..ROWS {
+        let row = strip * ROWS + offset;
+        let x = if row < rows && k < depth {
+            a[[row, k]]
+        } else {
+            T::ZERO
+        };
+        strips[[strip, k, offset]] = x.cast_to();
+    }
 }
 
 #[kernel(crate = gridlane_core)]
 fn pack_columns<T: Float>(strips: &mut View<T::Total, 3>, b: &View<T, 2>) {
-    let ([strip, k, col], [_, _, cols]) = (global_index(), strips.shape());
-    strips[[strip, k, col]] = b[[k, (strip * cols + col).min(b.shape()[1] - 1)]].cast_to();
+    let ([k, strip, offset], [_, _, width], [depth, cols]) =
+        (global_index(), range_shape(), b.shape());
+    let col = strip * width + offset;
+    let x = if k < depth && col < cols {
+        b[[k, col]]
+    } else {
+        T::ZERO
+    };
+    strips[[strip, k, offset]] = x.cast_to();
 }
 
 #[kernel(crate = gridlane_core)]
 fn multiply_strips<T: Float>(
     c: &mut View<T, 2>,
-    a: &View<T::Total, 3>,
-    b: &View<T::Total, 3>,
+    a: &[T::Total],
+    b: &[T::Total],
+    depth: usize,
     #[constant] cols: usize,
 ) {
     let ([b_strip, a_strip, _], [_, _, lane]) = (group_index(), local_index());
     let mut sums = [<T::Total as Number>::ZERO; ROWS];
-    for k in 0..a.shape()[2] {
-        let y = b[[b_strip, k, lane]];
-        for row in 0..ROWS {
-            sums[row] += a[[a_strip, row, k]] * y;
+    for turn in 0..depth / STEPS {
+        let k = turn * STEPS;
+        let (a_at, b_at) = (
+            (a_strip * depth + k) * ROWS,
+            (b_strip * depth + k) * cols + lane,
+        );
+        for step in 0..STEPS {
+            let y = b[b_at + step * cols];
+            for row in 0..ROWS {
+                sums[row] += a[a_at + step * ROWS + row] * y;
+            }
         }
     }
     let ([m, n], col) = (c.shape(), b_strip * cols + lane);

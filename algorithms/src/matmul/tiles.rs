@@ -175,7 +175,7 @@ fn launch<T: Float, U: Number>(
     let panel = |side, is_depth_first| Panel {
         side,
         depth: config.depth,
-        padding: padding,
+        padding,
         is_depth_first,
     };
     let panels = [panel(tile_rows, a_turns), panel(tile_cols, !b_turns)];

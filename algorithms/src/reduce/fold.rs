@@ -8,7 +8,7 @@ use gridlane_core::{Array, DeviceInfo, Result, Window};
 use gridlane_macros::{kernel, op};
 
 use crate::map::identity;
-use crate::tile::{ITEMS, Tile, can_share, is_serial};
+use crate::tile::{ITEMS, Tile, can_share, is_serial, walk};
 
 /// Rows up to this length are not worth a workgroup each.
 const SHORT_ROW: usize = 64;
@@ -156,8 +156,7 @@ fn fold_spans<T: DeviceType, U: 'static, A: DeviceType>(
     let term = |i: usize| term.call(map.call(x[[outer, i, inner]]), y[[outer, i, inner]], i);
     let first = part * span;
     let mut total = term(first);
-    for i in first + 1..(first + span).min(x.shape()[1]) {
-        total = op.call(total, term(i));
-    }
+    let end = (first + span).min(x.shape()[1]);
+    walk(first + 1, end, |i| total = op.call(total, term(i)));
     out[[outer, part, inner]] = total;
 }

@@ -33,7 +33,7 @@ fn source<T: Float>(like: DeviceInfo, dialect: Dialect) -> String {
 
 fn disassembly<T: Float>(target: &str) -> Option<String> {
     let target: GfxTarget = target.parse().unwrap();
-    require("hip", target.compile("probe", ""))?;
+    require("hip", target.compile("probe", "// nothing"))?;
     let binary = target
         .compile("matmul", &source::<T>(target.info(), Dialect::Hip))
         .unwrap();

@@ -80,11 +80,12 @@ pub fn value_impl(
             const WORD_COUNT: usize = 0 #(+ <#types as #support::Value>::WORD_COUNT)*;
 
             fn device_type() -> #support::Type {
-                use #support::Vacant as _;
+                use #support::{NoDeref as _, Vacant as _};
                 #support::Type::of_struct::<Self>(
                     &[#((#names, <#types as #support::Value>::device_type())),*],
                     #offsets,
                     const { &[#(#support::Probe::<Self, #slots>::FOUND),*] },
+                    #support::DerefProbe::<Self>::HAS_DEREF,
                 )
             }
 

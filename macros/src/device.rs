@@ -12,6 +12,7 @@ use syn::{
 };
 
 use crate::body::{self, Translator, link_name, twin_name};
+use crate::hiding::Probes;
 use crate::options::Support;
 use crate::{derive, fragments, overload, signature};
 
@@ -83,13 +84,14 @@ fn free_function(support: &Support, function: &ItemFn, original: &TokenStream) -
 }
 
 fn impl_block(support: &Support, mut block: ItemImpl) -> TokenStream {
-    let mut added = Vec::new();
+    let (mut added, mut probes) = (Vec::new(), Probes::default());
     for item in &block.items {
         let ImplItem::Fn(function) = item else {
             continue;
         };
         let outer_types = signature::type_names(&block.generics).collect();
-        let helper = Helper::new(support, &function.attrs, &function.sig, outer_types);
+        let mut helper = Helper::new(support, &function.attrs, &function.sig, outer_types);
+        helper.guard = probes.guard(&block, &function.sig);
         let vis = function.vis.to_token_stream();
         added.push(helper.link(
             &link_name(&function.sig.ident),
@@ -118,7 +120,7 @@ fn impl_block(support: &Support, mut block: ItemImpl) -> TokenStream {
     block
         .items
         .extend(added.into_iter().map(ImplItem::Verbatim));
-    block.into_token_stream()
+    probes.around(block)
 }
 
 fn trait_definition(support: &Support, mut definition: ItemTrait) -> TokenStream {
@@ -180,6 +182,8 @@ struct Helper<'a> {
     outer_types: Vec<Ident>,
     /// What its link and its twin demand beyond its own bounds.
     hidden_bounds: Vec<syn::WherePredicate>,
+    /// A method call that its link's result goes through, if any.
+    guard: Option<TokenStream>,
 }
 
 impl<'a> Helper<'a> {
@@ -201,6 +205,7 @@ impl<'a> Helper<'a> {
             conditions,
             outer_types,
             hidden_bounds: Vec::new(),
+            guard: None,
         }
     }
 
@@ -226,13 +231,14 @@ impl<'a> Helper<'a> {
         let Self {
             support,
             conditions,
+            guard,
             ..
         } = self;
         let (generics, inputs, output) = self.hidden_signature();
         let bounds = &generics.where_clause;
         let body = match block.map(|block| self.describe(block)) {
             None => quote!(;),
-            Some(Ok(description)) => quote!({ #support::Callee::Helper(|| #description) }),
+            Some(Ok(description)) => quote!({ #support::Callee::Helper(|| #description) #guard }),
             Some(Err(error)) => {
                 let error = error.into_compile_error();
                 quote!({ #error })

@@ -18,6 +18,7 @@ mod body;
 mod derive;
 mod device;
 mod fragments;
+mod hiding;
 mod kernel;
 mod op;
 mod options;

@@ -5,5 +5,8 @@
 
 #[test]
 fn mistakes_are_explained() {
-    trybuild::TestCases::new().compile_fail("tests/ui/*.rs");
+    let cases = trybuild::TestCases::new();
+    cases.compile_fail("tests/ui/*.rs");
+    // A case that passes makes trybuild build, not only check. Only that shows a constant's panic.
+    cases.pass("tests/ui/pass/*.rs");
 }

@@ -80,6 +80,75 @@ impl Deref for Wrapper {
     }
 }
 
+#[device]
+#[derive(Clone, Copy)]
+struct Swapped(i32, i32);
+
+impl Deref for Swapped {
+    type Target = Pair;
+
+    fn deref(&self) -> &Pair {
+        &Pair(2, 1)
+    }
+}
+
+#[device]
+fn first(pair: &Pair) -> i32 {
+    pair.0
+}
+
+#[device]
+trait Measured {
+    fn measure(&self) -> i32;
+    fn unit() -> i32;
+    fn both(&self) -> i32;
+}
+
+#[device]
+#[derive(Clone, Copy)]
+struct Hiding(i32);
+
+#[device]
+impl Measured for Hiding {
+    fn measure(&self) -> i32 {
+        1
+    }
+
+    fn unit() -> i32 {
+        1
+    }
+
+    fn both(&self) -> i32 {
+        1
+    }
+}
+
+impl Hiding {
+    fn measure(&self) -> i32 {
+        2
+    }
+
+    fn unit() -> i32 {
+        2
+    }
+}
+
+#[device]
+impl Hiding {
+    fn both(&self) -> i32 {
+        2
+    }
+}
+
+#[test]
+fn a_marked_method_may_hide_a_traits() {
+    #[kernel]
+    fn call_both(out: &mut [i32]) {
+        out[0] = 10 * Hiding(0).both() + Measured::both(&Hiding(0));
+    }
+    assert_eq!(run(1, |out| call_both(out)), [21]);
+}
+
 impl From<Pair> for i32 {
     fn from(pair: Pair) -> i32 {
         pair.1
@@ -120,8 +189,12 @@ refused! { |out|
     an_unmarked_index_of_a_view { out[0] = shared::<i32, _>([2, 2])[ColumnFirst(0, 1)]; }
         => "only with a `[usize; N]`"
     an_unmarked_conversion { out[0] = i32::from(Pair(1, 2)); } => "converts only between numbers"
-    a_field_through_deref { out[0] = Wrapper { pair: Pair(1, 2) }.1; } => "through `Deref`"
-    an_explicit_deref { out[0] = (*Wrapper { pair: Pair(1, 2) }).1; } => "cannot use `Deref`"
+    a_field_through_deref { out[0] = Wrapper { pair: Pair(1, 2) }.1; } => "implements `Deref`"
+    an_explicit_deref { out[0] = (*Wrapper { pair: Pair(1, 2) }).1; } => "implements `Deref`"
+    a_deref_to_the_same_fields { let pair = Swapped(1, 2); out[0] = first(&pair); }
+        => "Swapped` implements `Deref`"
+    an_unmarked_method_that_hides_a_traits { out[0] = Hiding(1).measure(); } => "has a `measure` of its own"
+    an_unmarked_function_that_hides_a_traits { out[0] = Hiding::unit(); } => "has a `unit` of its own"
     a_packed_struct { out[0] = Packed(1, 2).1; } => "without `packed`"
     an_order_that_depends_on_the_type { add_in_generic_code(out, &mut 0); }
         => "which side of this assignment runs first"

@@ -76,6 +76,8 @@ pub enum Callee {
     Associated(Type),
     /// A plain function that hides another of its name, whose link answered in its place.
     Unmarked,
+    /// A trait's function, for a type that has an unmarked one of its own by the same name.
+    Hidden,
 }
 
 impl Callee {
@@ -87,6 +89,18 @@ impl Callee {
     /// A function of one of the numbers' traits. Both paths must name it.
     pub fn of_trait<F, R: Value>(_: F, _: F, _: Slot<R>) -> Self {
         Self::Associated(R::device_type())
+    }
+
+    /// This function of a trait's `impl`, unless the type has one of its own with no link. The names
+    /// are those of what the two paths gave: the type's own, or else functions of `Absent`.
+    #[inline(never)]
+    pub fn unless_hidden(self, [function, link]: [&str; 2]) -> Self {
+        let is_own = |name: &str| !name.contains("::__Absent>");
+        if is_own(function) && !is_own(link) {
+            Self::Hidden
+        } else {
+            self
+        }
     }
 
     /// This callee, if the type that linked it has the path of the function that was called.

@@ -21,7 +21,7 @@ pub use function::{Callee, FragmentOp, Function, Intrinsic, Plain, Quantity, Shu
 pub use method::{BuiltIn, Has, Method, Peel, Slot, StandIn, any, family, never, tie};
 pub use operator::{CapturedWords, Operator, OperatorBody, Reply, Request, operator};
 pub use overload::{Defines, Found, Overload, Overloaded, Overloads, Probe, Vacant};
-pub use value::{Constant, Element, ElementType, Type, Value};
+pub use value::{Constant, DerefProbe, Element, ElementType, NoDeref, Type, Value};
 
 pub use crate::lang::{DeviceType, Float, Int, Number, Primitive};
 pub use crate::runtime::{Arg, ArgMut, KernelSlot, Launch};

@@ -1,5 +1,8 @@
 //! Rust types that device code can hold, and their descriptions.
 
+use std::marker::PhantomData;
+use std::ops::Deref;
+
 use half::{bf16, f16};
 
 use super::tree::Coercion;
@@ -26,6 +29,8 @@ pub enum Type {
         layout: Option<(usize, Vec<usize>)>,
         /// Its operators.
         overloads: Overloads,
+        /// Whether it implements `Deref`.
+        has_deref: bool,
     },
 }
 
@@ -35,15 +40,33 @@ impl Type {
         fields: &[(&'static str, Type)],
         offsets: Option<&[usize]>,
         overloads: &'static [Found],
+        has_deref: bool,
     ) -> Self {
         Self::Struct {
             name: std::any::type_name::<T>(),
             fields: fields.into(),
             layout: offsets.map(|offsets| (size_of::<T>(), offsets.into())),
             overloads: Overloads(overloads),
+            has_deref,
         }
     }
 }
+
+/// Has an inherent `HAS_DEREF` if `T` implements `Deref`, which wins over that of [`NoDeref`].
+pub struct DerefProbe<T>(PhantomData<T>);
+
+impl<T: Deref> DerefProbe<T> {
+    /// It does.
+    pub const HAS_DEREF: bool = true;
+}
+
+/// Answers for any other type.
+pub trait NoDeref {
+    /// It does not.
+    const HAS_DEREF: bool = false;
+}
+
+impl<T> NoDeref for DerefProbe<T> {}
 
 /// A type whose values can be constants and arguments of device code. They travel as *words*: the
 /// zero-extended bits of each scalar, in the order of the fields.

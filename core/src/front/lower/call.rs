@@ -44,10 +44,18 @@ impl Lowerer {
             Callee::Associated(owner) => {
                 self.associated_function(&self.ty(&owner)?, name, arguments)
             }
+            Callee::Hidden => self.refuse_hidden(name),
             Callee::Method(_) | Callee::Unmarked => {
                 self.refuse(format!("the function `{name}` is not marked `#[device]`"))
             }
         }
+    }
+
+    fn refuse_hidden(&self, name: &str) -> Lowered {
+        self.refuse(format!(
+            "this type has a `{name}` of its own, which the host calls in place of the trait's; mark \
+             its `impl` block `#[device]` too, or rename one of them"
+        ))
     }
 
     pub(super) fn method_call(
@@ -63,6 +71,7 @@ impl Lowerer {
                 let result = result.map(|ty| self.ty(&ty)).transpose()?;
                 return self.built_in_method(name, receiver, arguments, result);
             }
+            Callee::Hidden => return self.refuse_hidden(name),
             _ => return self.malformed(),
         };
         let passing = helper.syntax.receiver;

@@ -128,11 +128,23 @@ impl Ty {
                         .zip(fields),
                 )
             }
+            // rustc inserts its calls where the syntax shows nothing, so lowering would miss them.
+            Type::Struct {
+                name,
+                has_deref: true,
+                ..
+            } => {
+                return Err(format!(
+                    "`{name}` implements `Deref`, which device code cannot follow; give it a \
+         `#[device]` method instead, or pass its fields"
+                ));
+            }
             Type::Struct {
                 name,
                 fields,
                 layout,
                 overloads,
+                ..
             } => {
                 let check =
                     |(name, ty): &(&str, Type)| Ok((name.to_string(), Self::from_description(ty)?));

@@ -13,10 +13,10 @@ fn sums_and_dots() {
                 Array::from_slice(device, &x)?,
                 Array::from_slice(device, &y)?,
             );
-            assert_eq!(sum(&on_x)?, x.iter().sum(), "{len}");
+            assert_eq!(sum(&on_x)?, x.iter().sum::<i32>(), "{len}");
             assert_eq!(
                 dot(&on_x, &on_y)?,
-                x.iter().zip(&y).map(|(x, y)| x * y).sum(),
+                x.iter().zip(&y).map(|(x, y)| x * y).sum::<i32>(),
                 "{len}"
             );
         }

@@ -176,3 +176,20 @@ fn a_large_triad_is_vectors_in_wgsl() {
         "{source}"
     );
 }
+
+/// The benchmark must time the kernels that users are shown.
+#[test]
+fn the_benchmark_has_the_examples_kernels_unchanged() {
+    let words = |text: &str| {
+        text.split_whitespace()
+            .filter(|word| *word != "pub")
+            .collect::<String>()
+    };
+    let benchmark = words(include_str!("../benches/plain/kernels.rs"));
+    let items = include_str!("../examples/plain.rs").split("\n#[").skip(1);
+    let items: Vec<_> = items.filter_map(|item| item.split_once("\n}\n")).collect();
+    assert!(items.len() >= 9);
+    for (item, _) in items {
+        assert!(benchmark.contains(&words(item)), "{item}");
+    }
+}

@@ -129,7 +129,13 @@ fn a_file_that_is_cut_anywhere_within_a_row_or_is_empty_is_named() {
     );
     assert!(import(&[], |_| {}).unwrap_err().contains("no CSV files"));
 
-    let from_windows = format!("\u{feff}{}", whole.replace('\n', "\r\n"));
+    let from_windows = format!(
+        "\u{feff}{}",
+        whole
+            .replace('\n', "\r\n  \r\n")
+            .replace(',', ";")
+            .to_uppercase()
+    );
     let profile = import(&[("counter_collection.csv", &from_windows)], |_| {}).unwrap();
     assert_eq!(profile.kernels[0].mean("compute.subgroups"), Some(16384.0));
 }

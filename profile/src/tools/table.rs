@@ -36,13 +36,25 @@ impl<'a> Table<'a> {
         if !text.matches('"').count().is_multiple_of(2) {
             return Err(error(&"the file is cut short within a text"));
         }
+        // A spreadsheet may have saved it with another separator.
+        let heading = text.trim_start().lines().next().unwrap_or_default();
+        let separator = heading.bytes().find(|byte| b",;\t".contains(byte));
         let mut reader = csv::ReaderBuilder::new()
+            .delimiter(separator.unwrap_or(b','))
             .trim(csv::Trim::All)
+            .flexible(true)
             .from_reader(text.as_bytes());
         let columns = reader.headers().map_err(|why| error(&why))?.clone();
         let records = reader.records().collect::<Result<Vec<_>, _>>();
         let mut records = records.map_err(|why| error(&why))?;
         records.retain(|record| record.iter().any(|field| !field.is_empty()));
+        if let Some(ragged) = records.iter().find(|it| it.len() != columns.len()) {
+            let line = ragged.position().map_or(0, csv::Position::line);
+            let (found, wanted) = (ragged.len(), columns.len());
+            return Err(error(&format!(
+                "line {line} has {found} fields, but the first has {wanted}; is it cut short?"
+            )));
+        }
         Ok(Self {
             path,
             columns,
@@ -52,7 +64,13 @@ impl<'a> Table<'a> {
     }
 
     pub fn has(&self, column: &str) -> bool {
-        self.columns.iter().any(|name| name == column)
+        self.position(column).is_some()
+    }
+
+    fn position(&self, column: &str) -> Option<usize> {
+        self.columns
+            .iter()
+            .position(|name| name.eq_ignore_ascii_case(column))
     }
 
     /// Its rows, of which there must be one.
@@ -77,7 +95,7 @@ impl<'a> Row<'a> {
     }
 
     pub fn text(self, column: &str) -> Result<&'a str> {
-        let position = self.table.columns.iter().position(|name| name == column);
+        let position = self.table.position(column);
         let field = position.and_then(|position| self.record.get(position));
         field.ok_or_else(|| self.error(format!("there is no column `{column}`")))
     }
@@ -93,7 +111,7 @@ impl<'a> Row<'a> {
         let is_last = records
             .last()
             .is_some_and(|last| std::ptr::eq(last, self.record));
-        if *is_open && is_last && columns.iter().next_back() == Some(column) {
+        if *is_open && is_last && self.table.position(column) == Some(columns.len() - 1) {
             return Err(self.error("the file may be cut short: its last line has no end"));
         }
         self.number_or_prefix(column)

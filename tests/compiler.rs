@@ -187,9 +187,28 @@ fn the_benchmark_has_the_examples_kernels_unchanged() {
     };
     let benchmark = words(include_str!("../benches/plain/kernels.rs"));
     let items = include_str!("../examples/plain.rs").split("\n#[").skip(1);
-    let items: Vec<_> = items.filter_map(|item| item.split_once("\n}\n")).collect();
+    let items = items.filter_map(|item| item.split_once("\n}\n"));
+    let is_kernel = |item: &str| item.starts_with("kernel") || item.starts_with("device");
+    let items: Vec<_> = items.filter(|(item, _)| is_kernel(item)).collect();
     assert!(items.len() >= 9);
     for (item, _) in items {
         assert!(benchmark.contains(&words(item)), "{item}");
     }
+}
+
+#[kernel]
+fn translate(text: &mut [u8]) {
+    const TABLE: [u8; 256] = [7; 256];
+    text[global_id()] = TABLE[text[global_id()] as usize] + TABLE[9];
+}
+
+#[test]
+fn no_item_copies_a_constant_table() {
+    let inspection = translate(&mut zeros([8])).inspect(8, "cpu").unwrap();
+    let ir = inspection.ir();
+    assert_eq!(
+        (ir.matches("store").count(), ir.matches("load").count()),
+        (1, 2),
+        "{ir}"
+    );
 }

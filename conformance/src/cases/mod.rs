@@ -20,6 +20,7 @@ mod programs;
 mod queues;
 mod recordings;
 mod shared;
+mod tables;
 mod tiles;
 mod transfers;
 mod views;
@@ -52,7 +53,7 @@ pub fn all() -> &'static [Case] {
     }
     static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
         areas! {
-            arrays launches indexes language loops integers floats math views shared atomics collectives
+            arrays launches indexes language loops tables integers floats math views shared atomics collectives
             tiles divergence faults limits printing queues transfers recordings programs large
         }
     });

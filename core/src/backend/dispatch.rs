@@ -63,7 +63,7 @@ impl<'a> Dispatch<'a> {
         self.kernel
     }
 
-    /// The kernel's arrays, and after them any logs that it writes faults and prints to.
+    /// The kernel's arrays, and after them any tables of its constants and logs of its faults and prints.
     pub fn buffers(&self) -> &'a [Binding<'a>] {
         self.buffers
     }

@@ -21,6 +21,8 @@ pub struct Kernel {
     fault_log: Option<usize>,
     print_log: Option<usize>,
     explanation: Explanation,
+    /// The contents of the read-only buffers that come between the user's and the logs.
+    pub(crate) tables: Vec<Vec<u8>>,
 }
 
 impl Kernel {
@@ -41,6 +43,7 @@ impl Kernel {
             has_partial_groups,
             subgroup_size: info.subgroup_size,
             native: None,
+            tables: Vec::new(),
             explanation,
             fault_log: checks.then_some(buffers),
             print_log: prints.then_some(buffers + usize::from(checks)),
@@ -68,6 +71,7 @@ impl Kernel {
             has_partial_groups: false,
             subgroup_size: info.subgroup_size,
             native: Some((plan, threads as u32)),
+            tables: Vec::new(),
             fault_log: logs.faults,
             print_log: logs.prints,
             explanation,
@@ -151,6 +155,7 @@ impl Kernel {
             workgroup: self.workgroup.clone(),
             native: self.native.clone(),
             explanation: self.explanation.clone(),
+            tables: self.tables.clone(),
             ..*self
         }
     }

@@ -13,7 +13,7 @@ use crate::passes::assume::assume;
 use crate::passes::narrow::narrow;
 use crate::passes::simplify::simplify;
 use crate::passes::specialise::{Constants, specialise};
-use crate::passes::zeroing;
+use crate::passes::{tables, zeroing};
 use crate::{Error, Result};
 
 /// The size of kernel past which the interior gets no copy of its own.
@@ -24,6 +24,8 @@ pub struct Specialised {
     pub constants: Constants,
     ir: Kernel,
     definitions: HandleMap<Value, Expr>,
+    /// The contents of the buffers that follow the user's.
+    tables: Vec<Vec<u8>>,
     /// The comparisons on an item's position that a launch may decide.
     guards: Vec<Value>,
     /// For each parameter, what must divide it for the accesses to be aligned as vectors.
@@ -47,10 +49,14 @@ impl Specialised {
         source.check_features(info)?;
         let mut ir = specialise(&source.ir, &constants)?;
         check_shared(&ir.header, info)?;
-        check_arguments(&ir.header, info)?;
+        let mut tables = Vec::new();
         if info.strategy != Strategy::Verbatim {
             ir = simplify(&ir);
+            if let Some((without, contents)) = tables::extract(&ir) {
+                (ir, tables) = (simplify(&without), contents);
+            }
         }
+        check_arguments(&ir.header, info)?;
         // Elsewhere a guard costs little, and deciding it would make more sizes into variants.
         let guards = if source.observes_group {
             guards(&ir)
@@ -62,6 +68,7 @@ impl Specialised {
             definitions: ir.definitions(),
             divisors: divisors(&ir, source),
             guards,
+            tables,
             ir,
         })
     }
@@ -178,7 +185,8 @@ impl Specialised {
         self.ir.body.walk(&mut |inst| {
             if let Some((memory, _)) = inst.op.access()
                 && let Space::Global { buffer, .. } = self.ir.header.memories[memory].space
-                && request.spans[buffer] / self.ir.ty(inst.accessed()[0]).bytes() > MAX_NARROW
+                && let Some(span) = request.spans.get(buffer)
+                && span / self.ir.ty(inst.accessed()[0]).bytes() > MAX_NARROW
             {
                 large.insert(memory);
             }
@@ -187,6 +195,12 @@ impl Specialised {
     }
 
     pub fn build(&self, source: &Source, key: &Key, info: &DeviceInfo) -> Result<backend::Kernel> {
+        let mut kernel = self.build_code(source, key, info)?;
+        kernel.tables.clone_from(&self.tables);
+        Ok(kernel)
+    }
+
+    fn build_code(&self, source: &Source, key: &Key, info: &DeviceInfo) -> Result<backend::Kernel> {
         let workgroup = self.constants.workgroup.clone();
         let ir = match info.strategy {
             Strategy::Verbatim => self.ir.clone(),

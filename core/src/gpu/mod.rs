@@ -220,7 +220,7 @@ impl<'a> Lowering<'a> {
                 .header
                 .memories
                 .iter()
-                .any(|(_, memory)| memory.space == Space::Private)
+                .any(|(_, memory)| memory.space == Space::Private && memory.bytes() > 0)
         };
         let keeps_subgroups = || {
             !has(|op| op.meeting() == Some(Scope::Subgroup))

@@ -7,5 +7,6 @@ pub mod narrow;
 pub mod rewrite;
 pub mod simplify;
 pub mod specialise;
+pub mod tables;
 pub mod unroll;
 pub mod zeroing;

@@ -130,7 +130,7 @@ impl<'a> Counter<'a> {
         };
         let space = ir.header.memories[memory].space;
         let start = match space {
-            // The logs are not the user's traffic.
+            // Tables and logs are not the user's traffic.
             Space::Global { buffer, .. } => *self.offsets.get(buffer)?,
             Space::Shared => 0,
             Space::Private => return None,

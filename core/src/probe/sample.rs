@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::counts::{Counter, Counts, Line};
 use crate::backend::host::{self, Frame};
-use crate::backend::{Binding, Dispatch, Handle, Strategy, log};
+use crate::backend::{Binding, Dispatch, Handle, Strategy, Transfer, log};
 use crate::compile::{self, Geometry, Groups, Request};
 use crate::runtime::arguments::Buffer;
 use crate::runtime::memory::Memory;
@@ -37,6 +37,13 @@ pub fn count(
     let mut buffers = Vec::new();
     for buffer in &arguments.buffers {
         buffers.push((snapshot(buffer, &request.words)?, buffer.offset));
+    }
+    for table in &kernel.tables {
+        let copy = on_host(table.len())?;
+        let (to, from) = (Binding::new(&copy, 0), &table[..]);
+        // SAFETY: the copy is new, and of that size.
+        unsafe { host::transfer(Transfer::Upload { to, from }) }?;
+        buffers.push((copy, 0));
     }
     let logs = [
         (kernel.fault_log(), log::FAULT_LOG_BYTES),

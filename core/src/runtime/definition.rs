@@ -8,6 +8,7 @@ use super::arguments::{Arguments, Buffer, BufferForm};
 use super::device::Context;
 use super::faults::Site;
 use super::lock;
+use super::memory::Memory;
 use crate::backend::{Handle, Kernel};
 use crate::compile::{self, Geometry, Request, Source, Variants};
 use crate::ir::{self, Header, Role, Space};
@@ -149,6 +150,8 @@ pub(crate) struct Outline {
 pub(crate) struct Program {
     pub kernel: Kernel,
     pub handle: Handle,
+    /// The kernel's tables, which any stream may read at once.
+    pub tables: Vec<Arc<Memory>>,
     context: &'static Context,
 }
 
@@ -352,6 +355,11 @@ impl Lowered {
                 );
                 Ok(Program {
                     handle: context.backend.compile(&kernel)?,
+                    tables: kernel
+                        .tables
+                        .iter()
+                        .map(|it| Memory::holding(context, it))
+                        .collect::<Result<_>>()?,
                     kernel,
                     context,
                 })

@@ -94,6 +94,17 @@ impl Memory {
         Ok(memory)
     }
 
+    /// Memory of exactly these contents, which has no queued work. It is written even in a capture.
+    pub(crate) fn holding(context: &'static Context, bytes: &[u8]) -> Result<Arc<Self>> {
+        let memory = Self::new(context, bytes.len())?;
+        tape::suspended(|| {
+            // SAFETY: the memory is new, and of that size.
+            unsafe { memory.write(0, bytes.len(), Contents::Host(bytes), None) }?;
+            memory.settle(true)
+        })?;
+        Ok(memory)
+    }
+
     pub(crate) fn around(context: &'static Context, buffer: Handle, origin: Origin) -> Arc<Self> {
         Arc::new(Self {
             context,

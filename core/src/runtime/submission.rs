@@ -37,6 +37,9 @@ impl<'a> Submission<'a> {
         let print_log = self.prepared.prints().then(new_log).transpose()?;
         let mut bindings = SmallVec::<[Binding<'_>; 10]>::new();
         buffers.for_each(|buffer| bindings.push(buffer));
+        for table in self.prepared.program.iter().flat_map(|it| &it.tables) {
+            bindings.push(table.at(0));
+        }
         self.slot
             .inspect(|slot| bindings.push(Binding::new(slot.log, 0)));
         print_log

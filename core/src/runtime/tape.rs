@@ -221,12 +221,7 @@ pub(super) fn add_write(
         Contents::Zeros => None,
         Contents::Device(memory, offset) => Some((memory.clone(), offset)),
         // The host's bytes will be gone by the time of a replay.
-        Contents::Host(_) => {
-            let staged = Memory::new(memory.context, bytes)?;
-            // SAFETY: the memory is new, and of that size.
-            suspended(|| unsafe { staged.write(0, bytes, contents, None) })?;
-            Some((staged, 0))
-        }
+        Contents::Host(bytes) => Some((Memory::holding(memory.context, bytes)?, 0)),
     };
     add(|tape| {
         let to = tape.place(memory, offset, true)?;

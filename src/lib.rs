@@ -75,5 +75,5 @@ mod manual {
 
     #[doc = include_str!("../README.md")]
     mod readme {}
-    pages!(amd cpu devices examples host language performance porting profiling tuning tutorial wgpu);
+    pages!(algorithms amd cpu devices examples host language performance porting profiling tuning tutorial wgpu);
 }

@@ -55,7 +55,8 @@ macro_rules! tests {
         $crate::tests! {
             @areas $device, $crate::Suite::new()$(.known_failures($known))?;
             arrays atomics collectives divergence faults floats indexes integers language large
-            launches limits math printing programs queues recordings shared tiles transfers views
+            launches limits loops math printing programs queues recordings shared tables tiles
+            transfers views
         }
     };
     (@areas $device:expr, $suite:expr; $($area:ident)*) => {

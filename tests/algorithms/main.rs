@@ -17,18 +17,39 @@ use gridlane::backend::{MatrixUnit, Strategy};
 use gridlane::prelude::*;
 use gridlane::{DeviceKind, Error, Result};
 
-/// Runs a test on the machine's devices and on the race checker. `GRIDLANE_DEVICE` picks just one.
+/// Runs a test on the machine's devices and on the race checker. `GRIDLANE_DEVICE` picks just one,
+/// which may be a GPU that is played in software: those take minutes to compile all this.
 fn on_each_device(test: impl Fn(&AnyDevice) -> Result<()>) {
     let mut all = vec![default_device().unwrap()];
     if std::env::var_os("GRIDLANE_DEVICE").is_none() {
         all = devices();
-        all.retain(|device| !is_interpreted(device));
+        all.retain(|device| {
+            !is_interpreted(device) && device.info().kind != DeviceKind::SoftwareGpu
+        });
         all.push(CheckDevice::new().to_any());
     }
     for device in all {
         println!("on {device}");
         test(&device).and_then(|()| device.synchronize()).unwrap();
     }
+}
+
+#[cfg(feature = "wgpu")]
+#[test]
+fn wgpu_runs_each_kind_even_in_software() -> Result<()> {
+    use gridlane::algorithms::{sort, sum};
+
+    let Some(device) = gridlane_conformance::require("wgpu", open_device("wgpu")) else {
+        return Ok(());
+    };
+    let mut x = integers::<i16>(4097, 1, 7);
+    let mut array = Array::from_slice(&device, &x)?;
+    assert_eq!(sum(array.slice(..511)?)?, x[..511].iter().sum::<i16>());
+    // A sort also scans.
+    sort(&mut array)?;
+    x.sort();
+    assert_elements(&array.to_vec()?, &x);
+    matmul::check::<f32>(&device, [7, 33, 18], [false; 2], None)
 }
 
 /// The race checker, running kernels as they are lowered for a GPU with this matrix unit.

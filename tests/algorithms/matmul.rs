@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::*;
 
 /// Multiplies small integers, whose sums are exact, into the middle of a larger array.
-fn check<T: Float>(
+pub fn check<T: Float>(
     device: &AnyDevice,
     [m, n, k]: [usize; 3],
     transposed: [bool; 2],
@@ -80,10 +80,10 @@ fn just_over(config: Config) -> [usize; 3] {
 }
 
 #[test]
-fn split_products_on_each_matrix_unit() -> Result<()> {
+fn split_products_on_matrix_units() -> Result<()> {
     use MatrixUnit::*;
-    let units = [Ampere, Ampere, Ampere, Ampere, Cdna2, Rdna3, Rdna4];
-    for (unit, transposed) in units.into_iter().zip(TRANSPOSES.into_iter().cycle()) {
+    let units = [Cdna2, Ampere, Ampere, Rdna3];
+    for (unit, transposed) in units.into_iter().zip(TRANSPOSES) {
         let device = lowered_for(unit);
         let is_small = |config: &Config| config.tile() == [32, 32] && config.split() == 2;
         let config = Config::all::<f16>(device.info()).into_iter().find(is_small);

@@ -36,8 +36,19 @@ const SHAPES: [([usize; 2], [usize; 2]); 13] = [
 /// The depth of a step, in bytes.
 const DEPTH_BYTES: [usize; 3] = [64, 128, 256];
 const SPLITS: [usize; 8] = [1, 2, 3, 4, 8, 16, 32, 64];
-/// The most 32-bit registers that a lane may spend on its sums.
-const MAX_SUM_WORDS: usize = 128;
+
+fn copies_in_background(info: &DeviceInfo) -> bool {
+    matches!(
+        info.matrix_unit,
+        Some(MatrixUnit::Ampere | MatrixUnit::Hopper)
+    )
+}
+
+/// The most 32-bit registers that a lane may spend on its sums. Copies that are not made in the
+/// background need registers too.
+fn max_sum_words(info: &DeviceInfo) -> usize {
+    if copies_in_background(info) { 128 } else { 64 }
+}
 
 /// What each row of a tile in shared memory is padded by, so that rows start in different banks.
 /// On NVIDIA's matrix units the compiler sees to that for halves.
@@ -122,7 +133,7 @@ impl Config {
             && DEPTH_BYTES.contains(&(self.depth * size_of::<T>()))
             && self.shared_bytes(info, size_of::<T>()) as u64 <= info.limits.shared_bytes
             && self.subgroup_count() * info.subgroup_size <= info.limits.workgroup_len
-            && self.sum_words(size_of::<T>(), info.subgroup_size) <= MAX_SUM_WORDS
+            && self.sum_words(size_of::<T>(), info.subgroup_size) <= max_sum_words(info)
     }
 }
 

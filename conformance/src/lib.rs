@@ -15,20 +15,28 @@
 //! ```
 
 // The macros look for `::gridlane`.
+#[cfg(feature = "cases")]
 extern crate gridlane_core as gridlane;
 
+#[cfg(feature = "cases")]
 mod case;
+#[cfg(feature = "cases")]
 mod cases;
 mod components;
 mod double;
+#[cfg(feature = "cases")]
 mod expect;
 pub mod random;
+#[cfg(feature = "cases")]
 mod suite;
 
+#[cfg(feature = "cases")]
 pub use case::{Capability, Case, Outcome};
+#[cfg(feature = "cases")]
 pub use cases::math::ulp_limits;
 pub use components::require;
 pub use double::{Double, always_widening};
+#[cfg(feature = "cases")]
 pub use suite::{Report, Suite};
 
 /// Declares a `#[test]` for each area of the suite, on the device that the expression gives.
@@ -49,6 +57,7 @@ pub use suite::{Report, Suite};
 ///
 /// The expression is evaluated in each test, so on a machine that lacks the device it may report
 /// that and `return`.
+#[cfg(feature = "cases")]
 #[macro_export]
 macro_rules! tests {
     ($device:expr $(, known_failures = $known:expr)? $(,)?) => {

@@ -4,7 +4,7 @@
 //! has a GPU's [`DeviceKind`], hands `kernel.source(dialect)` to its compiler in `compile`, and
 //! starts `dispatch.grid()` groups of `kernel.threads()` threads in `launch`.
 //!
-//! `cargo test --example backend` runs the conformance suite on it.
+//! `cargo test -p gridlane-conformance --example backend` runs the conformance suite on it.
 
 use std::sync::Arc;
 

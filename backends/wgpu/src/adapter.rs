@@ -73,6 +73,7 @@ pub fn target(device: &wgpu::Device) -> wgsl::Target {
     target.float_atomics = device.features().contains(Features::SHADER_FLOAT32_ATOMIC);
     target.component_stores = device.adapter_info().backend == wgpu::Backend::Vulkan;
     target.fused_fma = device.adapter_info().device_type != DeviceType::Cpu;
+    target.storage_bindings = device.limits().max_storage_buffers_per_shader_stage as usize;
     target
 }
 

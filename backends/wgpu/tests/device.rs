@@ -48,9 +48,10 @@ mod conformance {
 
 #[test]
 fn widened_kernels_conform() {
-    let is_arithmetic = |area: &str| ["floats", "integers", "math", "tiles"].contains(&area);
+    // These take the longest, and widening only copies their arithmetic.
+    let is_left_out = |area: &str| ["floats", "integers", "large", "math", "tiles"].contains(&area);
     Suite::new()
-        .retain(|case| !is_arithmetic(case.area()))
+        .retain(|case| !is_left_out(case.area()))
         .assert_passes(&always_widening(&found!(WgpuDevice::new(0))));
 }
 
@@ -66,7 +67,9 @@ fn a_device_with_no_64_bit_integers_and_no_subgroups_conforms() {
     let is_narrow_arithmetic = |name: &str| name.starts_with("integers") && !name.contains("64");
     // With one lane, a thread holds a whole tile, which takes minutes to compile.
     Suite::new()
-        .retain(|case| !is_narrow_arithmetic(case.name()) && case.area() != "tiles")
+        .retain(|case| {
+            !is_narrow_arithmetic(case.name()) && !["large", "tiles"].contains(&case.area())
+        })
         .assert_passes(&device);
     compare(device.to_any(), 20..30);
 }

@@ -30,10 +30,16 @@ impl Printer<'_> {
             let declaration = match memory.space {
                 Space::Global { buffer, .. } => {
                     let writable = form.is_written;
-                    bindings.push(StorageBinding { buffer, writable });
                     let access = if writable { "read_write" } else { "read" };
-                    let place = format!("@group(0) @binding({})", bindings.len());
-                    format!("{place} var<storage, {access}> {id}: array<{element}>;")
+                    let mut bind = |variable: String| {
+                        bindings.push(StorageBinding { buffer, writable });
+                        let binding = bindings.len();
+                        format!("@group(0) @binding({binding}) var<storage, {access}> {variable};")
+                    };
+                    if form.has_twin {
+                        self.line(&bind(format!("{id}_cells: array<{}>", form.cell)));
+                    }
+                    bind(format!("{id}: array<{element}>"))
                 }
                 Space::Shared => format!("var<workgroup> {id}: array<{element}, {len}>;"),
                 Space::Private => format!("var<private> {id}: array<{element}, {len}>;"),
@@ -68,6 +74,7 @@ impl Printer<'_> {
         };
         match self.forms[memory].lanes {
             1 => format!("{memory}[{position}]"),
+            _ if self.forms[memory].has_twin => format!("{memory}_cells[{position}]"),
             lanes => format!(
                 "{}[{position} & {}u]",
                 self.element(memory, index),

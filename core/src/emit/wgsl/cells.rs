@@ -25,6 +25,9 @@ pub struct Form {
     /// How many cells make one element of the array, which is a vector if there are several.
     pub lanes: usize,
     pub is_written: bool,
+    /// Whether its vectors are bound again as single cells, for the loads of less than one. On an
+    /// H200 that gains a stencil a twentieth. Only a buffer that is not written may be bound twice.
+    pub has_twin: bool,
 }
 
 /// The form of each memory that is accessed.
@@ -104,11 +107,16 @@ fn form(kernel: &Kernel, target: Target, space: Space, accesses: &[&Inst]) -> Fo
     let is_atomic = atomic.is_some() || shares_cells;
     let keeps_neighbours = target.component_stores || narrowest_store.is_none_or(|n| n == widest);
     let has_vectors = !is_atomic && space != Space::Private && keeps_neighbours;
+    let is_written = is_atomic || narrowest_store.is_some();
+    let can_bind_twice = !is_written
+        && matches!(space, Space::Global { .. })
+        && 2 * kernel.header.buffers().count() <= target.storage_bindings;
     Form {
         cell,
         is_atomic,
         lanes: if has_vectors { widest.div_ceil(4) } else { 1 },
-        is_written: is_atomic || narrowest_store.is_some(),
+        is_written,
+        has_twin: can_bind_twice && widest > 4 && accesses.iter().any(|inst| bytes(inst) < widest),
     }
 }
 

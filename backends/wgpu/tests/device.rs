@@ -21,13 +21,18 @@ macro_rules! found {
     };
 }
 
-/// A device of the test's own that has no optional feature, and the least limits that WebGPU allows.
-fn baseline() -> Result<WgpuDevice, Box<dyn std::error::Error>> {
+/// A device of the test's own that has no optional feature, and the least limits that WebGPU allows
+/// but for its storage bindings.
+fn baseline(bindings: u32) -> Result<WgpuDevice, Box<dyn std::error::Error>> {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     descriptor.flags = wgpu::InstanceFlags::empty();
     let instance = wgpu::Instance::new(descriptor);
     let adapter = pollster::block_on(instance.request_adapter(&Default::default()))?;
-    let (device, queue) = pollster::block_on(adapter.request_device(&Default::default()))?;
+    let mut descriptor = wgpu::DeviceDescriptor::default();
+    descriptor
+        .required_limits
+        .max_storage_buffers_per_shader_stage = bindings;
+    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))?;
     Ok(WgpuDevice::from_native(&device, &queue)?)
 }
 
@@ -62,7 +67,7 @@ fn random_kernels_agree_with_the_interpreter() {
 
 #[test]
 fn a_device_with_no_64_bit_integers_and_no_subgroups_conforms() {
-    let device = found!(baseline());
+    let device = found!(baseline(8));
     assert_eq!(device.info().features, [Feature::F16, Feature::Bf16]);
     let is_narrow_arithmetic = |name: &str| name.starts_with("integers") && !name.contains("64");
     // With one lane, a thread holds a whole tile, which takes minutes to compile.
@@ -71,7 +76,12 @@ fn a_device_with_no_64_bit_integers_and_no_subgroups_conforms() {
             !is_narrow_arithmetic(case.name()) && !["large", "tiles"].contains(&case.area())
         })
         .assert_passes(&device);
-    compare(device.to_any(), 20..30);
+}
+
+#[test]
+fn random_kernels_agree_on_pairs_of_32_bits() {
+    // They have more arrays than the 8 that every adapter can bind.
+    compare(found!(baseline(16)).to_any(), 20..30);
 }
 
 #[kernel]
@@ -102,7 +112,7 @@ fn more_arrays_than_there_are_bindings_are_refused() {
     ) {
         out[0] = a[0] + b[0] + c[0] + d[0] + e[0] + f[0] + g[0] + h[0];
     }
-    let device = found!(baseline());
+    let device = found!(baseline(8));
     let [mut out, x] = [(); 2].map(|()| Array::zeros(&device, 1).unwrap());
     let error = sum(&mut out, &x, &x, &x, &x, &x, &x, &x, &x)
         .launch(1)
@@ -122,7 +132,7 @@ fn more_arrays_than_there_are_bindings_are_refused() {
 
 #[test]
 fn a_lost_device_gives_errors() {
-    let device = found!(baseline());
+    let device = found!(baseline(8));
     let mut x = Array::zeros(&device, 100).unwrap();
     add(&mut x, 1).launch(100).unwrap();
     device.native().destroy();
@@ -160,7 +170,7 @@ fn buffer(device: &WgpuDevice, size: u64, usage: wgpu::BufferUsages) -> wgpu::Bu
 
 #[test]
 fn a_programs_own_work_and_ours_take_turns_on_one_buffer() {
-    let device = found!(baseline());
+    let device = found!(baseline(8));
     let again = WgpuDevice::from_native(device.native(), device.native_queue()).unwrap();
     assert_eq!(again.to_any(), device.to_any());
 
@@ -181,7 +191,7 @@ fn a_programs_own_work_and_ours_take_turns_on_one_buffer() {
 
 #[test]
 fn a_buffer_that_does_not_fit_is_refused() {
-    let (device, other) = (found!(baseline()), found!(WgpuDevice::new(0)));
+    let (device, other) = (found!(baseline(8)), found!(WgpuDevice::new(0)));
     let storage = wgpu::BufferUsages::STORAGE;
     for (buffer, len, reason) in [
         (

@@ -38,10 +38,11 @@ fn slowly_add(out: &mut [u32], x: &[u32], amount: u32, rounds: u32) {
 
 /// Enough rounds that the host is well ahead of the device.
 fn rounds(device: &AnyDevice) -> u32 {
-    if device.info().kind == DeviceKind::Interpreter {
-        10
-    } else {
-        100_000
+    match device.info().kind {
+        DeviceKind::Interpreter => 10,
+        // Mesa's ends a thread's loops after 65,535 turns, and a thread may run eight items.
+        DeviceKind::SoftwareGpu => 5_000,
+        _ => 100_000,
     }
 }
 

@@ -44,8 +44,8 @@ fn beside_the_driver(device: &AnyDevice, cuda: &Cuda) -> Result<()> {
                 .copy(&mut array, &host)
                 .and_then(|()| queue.synchronize())?)
         }),
-        // SAFETY: both ends have that size, and the copy is waited for.
         on_host(|| {
+            // SAFETY: both ends have that size, and the copy is waited for.
             Ok(unsafe { result::memcpy_htod_async(address, pinned, raw) }
                 .and(stream.synchronize())?)
         }),
@@ -56,8 +56,8 @@ fn beside_the_driver(device: &AnyDevice, cuda: &Cuda) -> Result<()> {
                 .copy(&mut host, &array)
                 .and_then(|()| queue.synchronize())?)
         }),
-        // SAFETY: as above.
         on_host(|| {
+            // SAFETY: as above.
             Ok(unsafe { result::memcpy_dtoh_async(pinned, address, raw) }
                 .and(stream.synchronize())?)
         }),

@@ -209,6 +209,10 @@ fn flops(kernel: &Kernel, inst: &Inst) -> u64 {
             let depth = |it: Instruction| it.layout(Operand::Left).shape()[1];
             2 * Instruction::native(unit, element).map_or(0, depth) * inst.results.len() as u64
         }
+        Op::Tile {
+            op: TileOp::MultiplyShared(strip),
+            ..
+        } => 2 * (16 * strip.depth * inst.results.len()) as u64,
         _ => 0,
     }
 }

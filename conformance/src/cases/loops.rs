@@ -8,6 +8,7 @@ pub fn register(cases: &mut Registry) {
         the_first_bad_entry_of_a_row_faults,
         a_row_that_runs_off_its_array_faults,
         a_strided_loop_that_stores,
+        a_constant_step_stops_at_every_length,
         a_counter_that_wraps,
         a_chase_of_loaded_indexes,
     );
@@ -72,6 +73,25 @@ fn a_strided_loop_that_stores(device: &AnyDevice) -> Checked {
     let mut x = Array::from_slice(device, &[1; 61])?;
     running_sums(&mut x).launch(7)?;
     elements(x.to_vec()?, (0..61).map(|i| 1 + i / 7))
+}
+
+#[kernel]
+fn every_third(out: &mut [u32], x: &[u32]) {
+    let mut sum = 0;
+    for i in (global_id()..x.len()).step_by(3) {
+        sum += x[i];
+    }
+    out[global_id()] = sum;
+}
+
+fn a_constant_step_stops_at_every_length(device: &AnyDevice) -> Checked {
+    let x = Array::from_slice(device, &(1..200).collect::<Vec<_>>())?;
+    let mut out = Array::zeros(device, 120)?;
+    every_third(&mut out, x.slice(..110)?).launch(120)?;
+    elements(
+        out.to_vec()?,
+        (1..=120).map(|first| (first..=110).step_by(3).sum::<u32>()),
+    )
 }
 
 #[kernel]

@@ -47,6 +47,17 @@ struct Counted<'a> {
     turns: usize,
     /// Its values that depend on more than its counters.
     late: HandleSet<Value>,
+    /// The early tests that one subtraction settles for all the turns.
+    limits: HandleMap<Value, Limit>,
+}
+
+/// A test that a counter is below a bound which does not change.
+#[derive(Clone, Copy)]
+struct Limit {
+    counter: Value,
+    bound: Value,
+    /// How far the counter goes from the first turn to the last.
+    reach: u32,
 }
 
 /// What must hold for an instruction to let the loop go on, and whether it is that value's negation.
@@ -146,6 +157,29 @@ impl Overlap {
             .next_power_of_two()
             .clamp(FEW_TURNS, 16);
         let turns = if tests.len() == 1 { fitting } else { FEW_TURNS };
+        let mut limits = HandleMap::new();
+        for (value, is_negated) in body.insts.iter().filter_map(test) {
+            let (counter, bound) = match (self.definitions.get(value), is_negated) {
+                (Some(&Expr::Compare(CompareOp::Lt, counter, bound)), false)
+                | (Some(&Expr::Compare(CompareOp::Le, bound, counter)), true) => (counter, bound),
+                _ => continue,
+            };
+            let step = params.iter().position(|&param| param == counter);
+            if let Some(Expr::Const(step)) = step.and_then(|it| self.definitions.get(steps[it]?))
+                && matches!(step.ty(), Type::U32 | Type::U64)
+                && let Ok(reach) = u32::try_from(step.as_int() * (turns as i128 - 1))
+                && !varying.contains(bound)
+            {
+                limits.insert(
+                    value,
+                    Limit {
+                        counter,
+                        bound,
+                        reach,
+                    },
+                );
+            }
+        }
         let (late_tests, early): (Vec<_>, Vec<_>) = tests
             .into_iter()
             .partition(|(_, value)| late.contains(*value));
@@ -155,6 +189,7 @@ impl Overlap {
             body,
             turns,
             late,
+            limits,
         })
     }
 
@@ -211,6 +246,17 @@ fn spread(set: &mut HandleSet<Value>, body: &Region) {
     }
 }
 
+impl Limit {
+    fn holds_throughout(self, r: &mut Rewriter<'_>) -> Value {
+        let (counter, bound) = (r.value(self.counter), r.value(self.bound));
+        let room = r.b.binary(BinaryOp::Sub, bound, counter);
+        let reach = r.b.int_like(room, self.reach.into());
+        let [is_below, has_room] =
+            [(counter, bound), (reach, room)].map(|(a, b)| r.b.compare(CompareOp::Lt, a, b));
+        r.b.and(is_below, has_room)
+    }
+}
+
 impl Counted<'_> {
     /// Writes the loop of several turns, and gives the state in which it ends.
     fn write(&self, r: &mut Rewriter<'_>, init: Values) -> Values {
@@ -222,8 +268,8 @@ impl Counted<'_> {
         };
         r.b.open();
         let (mut state, mut ok) = (params.clone(), r.b.constant(true));
-        for _ in 0..self.turns {
-            ok = self.early_turn(r, &mut state, ok);
+        for turn in 0..self.turns {
+            ok = self.early_turn(r, turn, &mut state, ok);
         }
         leave_unless(&mut r.b, ok);
         let (mut state, mut ok) = (params.clone(), r.b.constant(true));
@@ -245,11 +291,23 @@ impl Counted<'_> {
     }
 
     /// Advances the counters, and adds the turn's early tests to `ok`.
-    fn early_turn(&self, r: &mut Rewriter<'_>, state: &mut Values, mut ok: Value) -> Value {
+    fn early_turn(
+        &self,
+        r: &mut Rewriter<'_>,
+        turn: usize,
+        state: &mut Values,
+        mut ok: Value,
+    ) -> Value {
         r.bind(self.params, state);
         for inst in &self.body.insts {
             r.b.loc = inst.loc;
             match test(inst) {
+                Some((value, _)) if let Some(limit) = self.limits.get(value) => {
+                    if turn == 0 {
+                        let holds = limit.holds_throughout(r);
+                        ok = r.b.and(ok, holds);
+                    }
+                }
                 Some((value, is_negated)) if !self.late.contains(value) => {
                     let value = r.value(value);
                     let passes = if is_negated { r.b.not(value) } else { value };

@@ -302,11 +302,10 @@ impl Counted<'_> {
         for inst in &self.body.insts {
             r.b.loc = inst.loc;
             match test(inst) {
+                Some((value, _)) if turn > 0 && self.limits.get(value).is_some() => {}
                 Some((value, _)) if let Some(limit) = self.limits.get(value) => {
-                    if turn == 0 {
-                        let holds = limit.holds_throughout(r);
-                        ok = r.b.and(ok, holds);
-                    }
+                    let holds = limit.holds_throughout(r);
+                    ok = r.b.and(ok, holds);
                 }
                 Some((value, is_negated)) if !self.late.contains(value) => {
                     let value = r.value(value);

@@ -7,11 +7,13 @@
 
 mod explanation;
 mod geometry;
+mod memo;
 mod source;
 mod variant;
 
 pub use explanation::Explanation;
 pub use geometry::{Extent, Geometry, Groups};
+pub use memo::Memo;
 pub use source::Source;
 
 use std::sync::Arc;
@@ -43,29 +45,28 @@ pub struct Request {
 }
 
 /// The variants of one kernel on one device, each kept as a `P`.
-pub struct Variants<P>(Vec<Family<P>>);
+pub struct Variants<P>(Memo<Constants, Family<P>>);
 
 struct Family<P> {
     specialised: Specialised,
-    variants: Vec<Variant<P>>,
+    variants: Memo<Key, Variant<P>>,
 }
 
 struct Variant<P> {
-    key: Key,
     plan: Option<Plan>,
     program: Arc<P>,
 }
 
 impl<P> Default for Variants<P> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self(Memo::default())
     }
 }
 
 impl<P> Variants<P> {
     /// Finds the launch's variant, or hands a new one to `compile`. An empty range needs none.
     pub fn select(
-        &mut self,
+        &self,
         source: &Source,
         info: &DeviceInfo,
         request: &Request,
@@ -73,37 +74,24 @@ impl<P> Variants<P> {
     ) -> Result<(Geometry, Option<Arc<P>>)> {
         let groups = Groups::new(source.header(), &request.extent, info)?;
         let constants = constants(source, info, request, &groups);
-        let known = self
-            .0
-            .iter()
-            .position(|family| family.specialised.constants == constants);
-        if known.is_none() {
-            self.0.push(Family {
-                specialised: Specialised::new(source, constants, info)?,
-                variants: Vec::new(),
-            });
-        }
-        let position = known.unwrap_or(self.0.len() - 1);
-        let Family {
-            specialised,
-            variants,
-        } = &mut self.0[position];
+        let family = self.0.get_or_make(&constants, || {
+            Ok(Family {
+                specialised: Specialised::new(source, constants.clone(), info)?,
+                variants: Memo::default(),
+            })
+        })?;
         if groups.is_empty() {
             return Ok((Geometry::default(), None));
         }
 
-        let key = specialised.key(source, info, request, &groups);
-        let known = variants.iter().position(|variant| variant.key == key);
-        if known.is_none() {
-            let kernel = specialised.build(source, &key, info)?;
-            variants.push(Variant {
-                key,
+        let key = family.specialised.key(source, info, request, &groups);
+        let variant = family.variants.get_or_make(&key, || {
+            let kernel = family.specialised.build(source, &key, info)?;
+            Ok(Variant {
                 plan: kernel.plan().cloned(),
                 program: Arc::new(compile(kernel)?),
-            });
-        }
-        let variant = &variants[known.unwrap_or(variants.len() - 1)];
-
+            })
+        })?;
         Ok((
             Geometry::new(&groups, variant.plan.as_ref(), info),
             Some(variant.program.clone()),

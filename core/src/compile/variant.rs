@@ -33,7 +33,7 @@ pub struct Specialised {
 }
 
 /// All that a variant relies on.
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Key {
     facts: Facts,
     /// The buffers that a `u32` index cannot span.

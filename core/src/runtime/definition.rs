@@ -2,15 +2,14 @@
 
 use std::any::TypeId;
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use super::arguments::{Arguments, Buffer, BufferForm};
 use super::device::Context;
 use super::faults::Site;
-use super::lock;
 use super::memory::Memory;
 use crate::backend::{Handle, Kernel};
-use crate::compile::{self, Geometry, Request, Source, Variants};
+use crate::compile::{self, Geometry, Memo, Request, Source, Variants};
 use crate::ir::{self, Header, Role, Space};
 use crate::tile::Subgroups;
 use crate::{Error, Result, probe, shape};
@@ -108,7 +107,7 @@ impl Definition {
                 header,
                 outline: OnceLock::new(),
                 remembered: RwLock::default(),
-                devices: Mutex::default(),
+                devices: Memo::default(),
             })
         };
         let (key, mut link) = ((rank, subgroups), &self.forms);
@@ -135,7 +134,8 @@ pub(crate) struct Lowered {
     outline: OnceLock<Arc<Outline>>,
     /// The latest first.
     remembered: RwLock<VecDeque<Arc<Prepared>>>,
-    devices: Mutex<Vec<(&'static Context, Variants<Program>)>>,
+    /// By the address of the device's context.
+    devices: Memo<usize, Variants<Program>>,
 }
 
 /// What the tuner needs to know of a kernel.
@@ -337,33 +337,27 @@ impl Lowered {
         context: &'static Context,
         request: &Request,
     ) -> Result<(Geometry, Option<Arc<Program>>)> {
-        let mut devices = lock(&self.devices);
-        let position = devices
-            .iter()
-            .position(|(known, _)| std::ptr::eq(*known, context))
-            .unwrap_or_else(|| {
-                devices.push((context, Variants::default()));
-                devices.len() - 1
-            });
-        devices[position]
-            .1
-            .select(&self.source, context.info(), request, |kernel| {
-                tracing::debug!(
-                    kernel = kernel.name(),
-                    device = context.info().id,
-                    "compiling a variant"
-                );
-                Ok(Program {
-                    handle: context.backend.compile(&kernel)?,
-                    tables: kernel
-                        .tables
-                        .iter()
-                        .map(|it| Memory::holding(context, it))
-                        .collect::<Result<_>>()?,
-                    kernel,
-                    context,
-                })
+        let device = std::ptr::from_ref(context).addr();
+        let variants = self
+            .devices
+            .get_or_make(&device, || Ok(Variants::default()))?;
+        variants.select(&self.source, context.info(), request, |kernel| {
+            tracing::debug!(
+                kernel = kernel.name(),
+                device = context.info().id,
+                "compiling a variant"
+            );
+            Ok(Program {
+                handle: context.backend.compile(&kernel)?,
+                tables: kernel
+                    .tables
+                    .iter()
+                    .map(|it| Memory::holding(context, it))
+                    .collect::<Result<_>>()?,
+                kernel,
+                context,
             })
+        })
     }
 }
 

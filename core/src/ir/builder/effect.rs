@@ -1,0 +1,102 @@
+//! Writes accesses, meetings and checks.
+
+use smallvec::smallvec;
+
+use crate::ir::*;
+
+impl Builder {
+    /// See [`Op::Load`].
+    pub fn load(&mut self, ty: Type, memory: MemoryId, index: Value) -> Value {
+        self.push(Op::Load { memory, index }, &[ty])[0]
+    }
+
+    /// See [`Op::Store`].
+    pub fn store(&mut self, memory: MemoryId, index: Value, value: Value) {
+        self.push(
+            Op::Store {
+                memory,
+                index,
+                values: smallvec![value],
+            },
+            &[],
+        );
+    }
+
+    /// See [`Op::Atomic`]. It is any but a load or a store.
+    pub fn atomic(
+        &mut self,
+        op: AtomicOp,
+        memory: MemoryId,
+        index: Value,
+        operands: &[Value],
+    ) -> Value {
+        self.push(
+            Op::Atomic {
+                op,
+                memory,
+                index,
+                operands: operands.into(),
+            },
+            &[self.ty(operands[0])],
+        )[0]
+    }
+
+    /// See [`Op::Barrier`].
+    pub fn barrier(&mut self) {
+        self.push(Op::Barrier, &[]);
+    }
+
+    /// See [`Op::Collective`].
+    pub fn collective(&mut self, scope: Scope, op: Collective, operands: &[Value]) -> Value {
+        let ty = if op == Collective::Ballot {
+            Type::U64
+        } else {
+            self.ty(operands[0])
+        };
+        self.push(
+            Op::Collective {
+                scope,
+                op,
+                operands: operands.into(),
+            },
+            &[ty],
+        )[0]
+    }
+
+    /// See [`Op::Tile`].
+    pub fn tile(&mut self, op: TileOp, operands: &[Value], results: &[Type]) -> Values {
+        let operands = operands.into();
+        self.push(Op::Tile { op, operands }, results)
+    }
+
+    /// Faults unless `ok`. Each `{}` of `text` shows the next of `values`.
+    pub fn check(&mut self, ok: Value, text: &str, values: &[Value]) {
+        let mut shown = values
+            .iter()
+            .map(|&value| Piece::Value(self.ty(value), Format::default()));
+        let mut pieces = Vec::new();
+        for part in text.split("{}") {
+            pieces.push(Piece::Text(part.to_owned()));
+            pieces.extend(shown.next());
+        }
+        let message = self.message(pieces);
+        self.push(
+            Op::Check {
+                ok,
+                message,
+                values: values.into(),
+            },
+            &[],
+        );
+    }
+
+    /// Faults unless `index < len`.
+    pub fn check_bounds(&mut self, index: Value, len: Value) {
+        let ok = self.compare(CompareOp::Lt, index, len);
+        self.check(
+            ok,
+            "index out of bounds: the len is {} but the index is {}",
+            &[len, index],
+        );
+    }
+}

@@ -44,6 +44,7 @@ pub(crate) fn index_of(extents: &[usize]) -> Index {
     index
 }
 
+#[inline]
 pub(crate) fn check_rank(rank: usize) -> Result<()> {
     if (1..=MAX_RANK).contains(&rank) {
         return Ok(());

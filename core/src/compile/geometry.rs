@@ -10,7 +10,7 @@ use crate::{Error, Result};
 const MAX_ITEMS: u128 = i64::MAX as u128;
 
 /// A launch's size, as it was given.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Extent {
     pub size: Index,
     /// Whether `size` counts workgroups, not items.

@@ -1,11 +1,9 @@
 //! What may be passed to a kernel, and the list that a launch keeps it in.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use super::memory::Memory;
-use super::submission::Words;
 use super::{Array, Borrowed, BorrowedMut, Window, WindowMut};
 use crate::Error;
 use crate::lang::{DeviceType, View};
@@ -102,13 +100,49 @@ impl Buffer<'_> {
     }
 }
 
-/// A launch's arguments, in the order of the kernel's parameters. Most fit without an allocation.
-#[derive(Default)]
+/// A launch's arguments, in the order of the kernel's parameters.
 pub struct Arguments<'a> {
-    pub(crate) buffers: SmallVec<[Buffer<'a>; 8]>,
-    pub(crate) words: Words,
+    pub(crate) buffers: Vec<Buffer<'a>>,
+    pub(crate) words: Vec<u64>,
     /// The first argument that cannot be passed, which the launch reports.
     pub(crate) error: Option<Box<Error>>,
+}
+
+/// How many launches a thread can hold at once and still allocate nothing.
+const MAX_SPARES: usize = 8;
+
+thread_local! {
+    /// The emptied lists of earlier launches. Lists that lay inline would be copied at each move.
+    static SPARES: RefCell<Vec<(Vec<Buffer<'static>>, Vec<u64>)>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Default for Arguments<'_> {
+    #[inline]
+    fn default() -> Self {
+        let spare = SPARES.try_with(|spares| spares.borrow_mut().pop());
+        let (buffers, words) = spare.ok().flatten().unwrap_or_default();
+        Self {
+            buffers,
+            words,
+            error: None,
+        }
+    }
+}
+
+impl Drop for Arguments<'_> {
+    fn drop(&mut self) {
+        // Collecting in place keeps the allocation, and frees it of the lifetime.
+        let buffers = std::mem::take(&mut self.buffers).into_iter();
+        let buffers = buffers.filter_map(|_| None).collect();
+        let mut words = std::mem::take(&mut self.words);
+        words.clear();
+        _ = SPARES.try_with(|spares| {
+            let mut spares = spares.borrow_mut();
+            if spares.len() < MAX_SPARES {
+                spares.push((buffers, words));
+            }
+        });
+    }
 }
 
 impl<'a> Arguments<'a> {
@@ -163,18 +197,23 @@ impl<'a> Arguments<'a> {
     #[inline]
     fn push_slice<T, const N: usize>(&mut self, window: Window<'a, T, N>, writable: bool) {
         if !window.layout.is_contiguous() {
-            let reason = format!(
-                "a slice parameter takes contiguous data, but a window has shape {:?} and strides {:?}. \
-                 Make the parameter a `View`",
-                window.layout.shape, window.layout.strides
-            );
-            self.error
-                .get_or_insert(Box::new(Error::InvalidArgument(reason)));
+            self.refuse_gaps(&window.layout.shape, &window.layout.strides);
         }
         self.push_buffer(&window, 0, writable);
         self.words.push(window.layout.len() as u64);
     }
 
+    #[cold]
+    fn refuse_gaps(&mut self, shape: &[usize], strides: &[usize]) {
+        let reason = format!(
+            "a slice parameter takes contiguous data, but a window has shape {shape:?} and strides \
+             {strides:?}. Make the parameter a `View`"
+        );
+        self.error
+            .get_or_insert(Box::new(Error::InvalidArgument(reason)));
+    }
+
+    #[inline]
     fn push_view<T, const N: usize>(&mut self, window: Window<'a, T, N>, writable: bool) {
         self.push_buffer(&window, N, writable);
         for words in [window.layout.shape, window.layout.strides] {

@@ -40,8 +40,7 @@ impl Place for Queue {
 pub struct Launch<'a> {
     definition: &'a Definition,
     arguments: Arguments<'a>,
-    workgroup: Option<shape::Index>,
-    plan: Option<Box<Plan>>,
+    extent: Extent,
     device: Option<AnyDevice>,
     queue: Option<Queue>,
 }
@@ -53,8 +52,7 @@ impl<'a> Launch<'a> {
         Self {
             definition,
             arguments,
-            workgroup: None,
-            plan: None,
+            extent: Extent::default(),
             device: None,
             queue: None,
         }
@@ -63,14 +61,14 @@ impl<'a> Launch<'a> {
     /// Sets the shape of the workgroups, which has the rank of the range.
     #[inline]
     pub fn workgroup<const N: usize>(mut self, shape: impl Shape<N>) -> Self {
-        self.workgroup = Some(shape::index_of(&shape.extents()));
+        self.extent.workgroup = Some(shape::index_of(&shape.extents()));
         self
     }
 
     /// Asks a GPU to widen the kernel by this plan, if that keeps its meaning.
     #[doc(hidden)]
     pub fn plan(mut self, plan: Plan) -> Self {
-        self.plan = Some(Box::new(plan));
+        self.extent.plan = Some(Box::new(plan));
         self
     }
 
@@ -113,40 +111,36 @@ impl<'a> Launch<'a> {
     ///
     /// As for [`launch`](Self::launch).
     pub fn launch_tuned<const N: usize>(mut self, range: impl Shape<N>) -> Result<Tuning> {
-        let extent = self.extent(&range.extents(), false)?;
+        self.set_size(&range.extents(), false)?;
         let lowered = self.lowered(N)?;
         let context = self.context(&lowered.header.name)?;
-        let request = lowered.request(&extent, &self.arguments)?;
+        let request = lowered.request(&self.extent, &self.arguments)?;
         tuning::tune_plan(context, lowered, &request, &mut |plan| {
-            let plan = plan.cloned().map(Box::new);
-            let extent = extent.clone();
-            self.submit(lowered, &Extent { plan, ..extent })
+            self.extent.plan = plan.cloned().map(Box::new);
+            self.submit(lowered)
         })
     }
 
     /// The variant that a device like this would be handed.
     #[doc(hidden)]
     pub fn build_for(mut self, range: &[usize], info: &DeviceInfo) -> Result<Kernel> {
-        let extent = self.extent(range, false)?;
+        self.set_size(range, false)?;
         let lowered = self.definition.lowered(range.len(), Subgroups::of(info))?;
         crate::compile::build(
             &lowered.source,
             info,
-            &lowered.request(&extent, &self.arguments)?,
+            &lowered.request(&self.extent, &self.arguments)?,
         )
     }
 
+    /// Completes the launch, and reports an argument that could not be passed.
     #[inline]
-    fn extent(&mut self, size: &[usize], counts_groups: bool) -> Result<Extent> {
-        match self.arguments.error.take() {
-            Some(error) => Err(*error),
-            None => Ok(Extent {
-                size: shape::index_of(size),
-                counts_groups,
-                workgroup: self.workgroup.take(),
-                plan: self.plan.take(),
-            }),
+    fn set_size(&mut self, size: &[usize], counts_groups: bool) -> Result<()> {
+        for &extent in size {
+            self.extent.size.push(extent as u64);
         }
+        self.extent.counts_groups = counts_groups;
+        self.arguments.error.take().map_or(Ok(()), |it| Err(*it))
     }
 
     /// The devices that it has been given: by `on`, and with each array.
@@ -160,6 +154,7 @@ impl<'a> Launch<'a> {
         chosen.into_iter().chain(of_arrays)
     }
 
+    #[inline]
     fn context(&self, kernel: &str) -> Result<&'static Context> {
         let mut all = self.contexts();
         let Some(first) = all.next() else {
@@ -178,8 +173,8 @@ impl<'a> Launch<'a> {
     }
 
     pub(super) fn run(&mut self, size: &[usize], counts_groups: bool) -> Result<()> {
-        let extent = self.extent(size, counts_groups)?;
-        self.submit(self.lowered(size.len())?, &extent)
+        self.set_size(size, counts_groups)?;
+        self.submit(self.lowered(size.len())?)
     }
 
     fn lowered(&self, rank: usize) -> Result<&'a Lowered> {
@@ -187,9 +182,9 @@ impl<'a> Launch<'a> {
         self.definition.lowered(rank, subgroups.unwrap_or_default())
     }
 
-    fn submit(&mut self, lowered: &Lowered, extent: &Extent) -> Result<()> {
+    fn submit(&mut self, lowered: &Lowered) -> Result<()> {
         let context = self.context(&lowered.header.name)?;
-        let prepared = lowered.prepare(self.definition, context, extent, &self.arguments)?;
+        let prepared = lowered.prepare(self.definition, context, &self.extent, &self.arguments)?;
         if prepared.program.is_none() {
             return Ok(());
         }
@@ -235,7 +230,7 @@ impl<'a> Launch<'a> {
 impl fmt::Debug for Launch<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Launch")
-            .field("workgroup", &self.workgroup)
+            .field("workgroup", &self.extent.workgroup)
             .finish_non_exhaustive()
     }
 }

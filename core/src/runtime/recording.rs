@@ -6,7 +6,7 @@ use std::sync::{Arc, PoisonError};
 use super::faults::{Marks, Site, Slot};
 use super::memory::Memory;
 use super::queue::Stream;
-use super::submission::{Submission, Words};
+use super::submission::Submission;
 use super::tape::{self, Place, Step, Tape};
 use crate::backend::{Binding, Device, Handle, Transfer, log};
 use crate::{AnyDevice, Error, Queue, Result, probe};
@@ -148,9 +148,11 @@ impl Recording {
     unsafe fn queue_steps(&self, stream: &Handle, mut slot: Option<Slot<'_>>) -> Result<()> {
         let context = self.tape.context;
         let at = |place: Place| self.tape.uses[place.memory].memory.at(place.offset);
+        let mut words = Vec::new();
         for step in &self.tape.steps {
             match *step {
                 Step::Launch(ref call) => {
+                    words.clone_from(&call.words);
                     let submission = Submission {
                         context,
                         stream,
@@ -159,7 +161,7 @@ impl Recording {
                     };
                     let buffers = call.operands.iter().map(|operand| at(operand.place));
                     // SAFETY: the call was checked when it was captured, and the caller orders it.
-                    unsafe { submission.queue(buffers, &mut Words::from_slice(&call.words)) }?;
+                    unsafe { submission.queue(buffers, &mut words) }?;
                     if let Some(slot) = slot.as_mut().filter(|_| call.prepared.may_fault()) {
                         slot.site += 1;
                     }

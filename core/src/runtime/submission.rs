@@ -9,9 +9,6 @@ use super::print::PrintLog;
 use crate::backend::{Binding, Dispatch, Handle};
 use crate::{Result, probe};
 
-/// A launch's words. Most fit without an allocation.
-pub(crate) type Words = SmallVec<[u64; 48]>;
-
 /// A launch that has passed every test.
 pub(crate) struct Submission<'a> {
     pub context: &'static Context,
@@ -31,12 +28,14 @@ impl<'a> Submission<'a> {
     pub unsafe fn queue(
         &self,
         buffers: impl Iterator<Item = Binding<'a>>,
-        words: &mut Words,
+        words: &mut Vec<u64>,
     ) -> Result<()> {
         let new_log = || PrintLog::new(self.context);
         let print_log = self.prepared.prints().then(new_log).transpose()?;
         let mut bindings = SmallVec::<[Binding<'_>; 10]>::new();
-        buffers.for_each(|buffer| bindings.push(buffer));
+        for buffer in buffers {
+            bindings.push(buffer);
+        }
         for table in self.prepared.program.iter().flat_map(|it| &it.tables) {
             bindings.push(table.at(0));
         }
@@ -67,6 +66,7 @@ impl<'a> Submission<'a> {
     /// # Safety
     ///
     /// As for [`Self::queue`].
+    #[inline]
     unsafe fn dispatch(&self, buffers: &[Binding<'_>], words: &mut [u64]) -> Result<()> {
         let Some(program) = &self.prepared.program else {
             return Ok(());

@@ -31,8 +31,9 @@ impl Philox {
         }
     }
 
-    /// The same stream, after this many more calls of [`bits`](Self::bits).
-    pub fn skipped(self, calls: u64) -> Self {
+    /// The same stream, after this many more calls of [`bits`](Self::bits). Four `f64`s take two.
+    #[must_use]
+    pub fn skip(self, calls: u64) -> Self {
         Self {
             position: self.position.wrapping_add(calls),
             ..self
@@ -52,7 +53,7 @@ impl Philox {
             [a, b, c, d] = [c_high ^ b ^ key[0], c_low, a_high ^ d ^ key[1], a_low];
             key = [0, 1].map(|i: usize| key[i].wrapping_add(KEY_STEPS[i]));
         }
-        *self = self.skipped(1);
+        *self = self.skip(1);
         [a, b, c, d]
     }
 
@@ -102,11 +103,8 @@ pub fn fill_bits<'a, const N: usize>(
     out: impl Into<WindowMut<'a, u32, N>>,
     seed: u64,
 ) -> Result<()> {
-    fill(
-        out.into(),
-        op!(crate = gridlane_core, |stream| Philox::new(seed, stream)
-            .bits()),
-    )
+    let draw = op!(crate = gridlane_core, |mut it: Philox| it.bits());
+    fill(out.into(), seed, draw)
 }
 
 /// As [`fill_bits`], with [`Philox::uniform`].
@@ -114,11 +112,8 @@ pub fn fill_uniform<'a, T: Float, const N: usize>(
     out: impl Into<WindowMut<'a, T, N>>,
     seed: u64,
 ) -> Result<()> {
-    fill(
-        out.into(),
-        op!(crate = gridlane_core, |stream| Philox::new(seed, stream)
-            .uniform::<T>()),
-    )
+    let draw = op!(crate = gridlane_core, |mut it: Philox| it.uniform::<T>());
+    fill(out.into(), seed, draw)
 }
 
 /// As [`fill_bits`], with [`Philox::normal`].
@@ -126,24 +121,23 @@ pub fn fill_normal<'a, T: Float, const N: usize>(
     out: impl Into<WindowMut<'a, T, N>>,
     seed: u64,
 ) -> Result<()> {
-    fill(
-        out.into(),
-        op!(crate = gridlane_core, |stream| Philox::new(seed, stream)
-            .normal::<T>()),
-    )
+    let draw = op!(crate = gridlane_core, |mut it: Philox| it.normal::<T>());
+    fill(out.into(), seed, draw)
 }
 
 fn fill<T: Number, const N: usize>(
     out: WindowMut<'_, T, N>,
-    draw: Op<(u64,), [T; 4]>,
+    seed: u64,
+    draw: Op<(Philox,), [T; 4]>,
 ) -> Result<()> {
     let streams = out.len().div_ceil(4);
-    write_flat(out, |out| draw_fours(out, draw).launch(streams))
+    write_flat(out, |out| draw_fours(out, seed, draw).launch(streams))
 }
 
 #[kernel(crate = gridlane_core)]
-fn draw_fours<T: Number>(out: &mut [T], draw: Op<(u64,), [T; 4]>) {
-    let (first, four) = (4 * global_id(), draw.call(global_id() as u64));
+fn draw_fours<T: Number>(out: &mut [T], seed: u64, draw: Op<(Philox,), [T; 4]>) {
+    let first = 4 * global_id();
+    let four = draw.call(Philox::new(seed, global_id() as u64));
     if first + 3 < out.len() {
         for offset in 0..4 {
             out[first + offset] = four[offset];

@@ -34,10 +34,10 @@ fn philox_gives_its_published_answers() {
     on_each_device(|device| {
         let join = |low: u32, high: u32| u64::from(high) << 32 | u64::from(low);
         for ([a, b, c, d], [low, high], answer) in KNOWN_ANSWERS {
-            let generator = Philox::new(join(low, high), join(c, d)).skipped(join(a, b));
+            let generator = Philox::new(join(low, high), join(c, d)).skip(join(a, b));
             let mut out = Array::zeros(device, 2)?;
             draw(&mut out, generator).launch(1)?;
-            assert_eq!(out.to_vec()?, [answer, generator.skipped(1).bits()]);
+            assert_eq!(out.to_vec()?, [answer, generator.skip(1).bits()]);
         }
         Ok(())
     });

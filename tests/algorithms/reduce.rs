@@ -147,6 +147,21 @@ fn along_each_axis() {
 }
 
 #[test]
+fn axes_take_any_kind_of_range() -> Result<()> {
+    let device = CpuDevice::new();
+    let x = Array::from_shape(&device, [2, 2, 2], &[1, 2, 4, 8, 16, 32, 64, 128])?;
+    fn sums(x: &Array<i32, 3>, axes: impl Axes) -> Result<Vec<i32>> {
+        let mut out = Array::zeros(&x.device(), 2)?;
+        sum_into(&mut out, x, axes)?;
+        out.to_vec()
+    }
+    assert_eq!([sums(&x, 1..)?, sums(&x, 1..=2)?], [[15, 240]; 2]);
+    assert_eq!([sums(&x, ..2)?, sums(&x, ..=1)?], [[85, 170]; 2]);
+    assert_refused(sums(&x, 1..=3), &["lacks the axes 1..4"]);
+    Ok(())
+}
+
+#[test]
 fn strided_windows_into_strided_windows() {
     on_each_device(|device| {
         let x = Array::from_shape(device, [2, 3], &[4, -1, 7, 2, 9, -3])?;

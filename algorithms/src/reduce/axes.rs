@@ -1,6 +1,6 @@
 //! Which axes a reduction removes.
 
-use std::ops::{Range, RangeFull};
+use std::ops::{self, Bound, Range, RangeBounds};
 
 use gridlane_core::{Error, Result};
 
@@ -9,6 +9,10 @@ use gridlane_core::{Error, Result};
 ///
 /// The output has the shape of the other axes, give or take axes of length 1. So a whole array
 /// reduces into an array of one element.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an axis or a range of axes",
+    note = "write `1` for one axis, `1..` or `0..2` for neighbours, and `..` for all"
+)]
 pub trait Axes: sealed::Sealed {}
 
 mod sealed {
@@ -18,8 +22,6 @@ mod sealed {
 }
 
 impl Axes for usize {}
-impl Axes for Range<usize> {}
-impl Axes for RangeFull {}
 
 impl sealed::Sealed for usize {
     fn range(self, _: usize) -> Range<usize> {
@@ -27,15 +29,38 @@ impl sealed::Sealed for usize {
     }
 }
 
-impl sealed::Sealed for Range<usize> {
-    fn range(self, _: usize) -> Range<usize> {
-        self
-    }
+macro_rules! ranges {
+    ($($range:ty),*) => {$(
+        impl Axes for $range {}
+
+        impl sealed::Sealed for $range {
+            fn range(self, rank: usize) -> Range<usize> {
+                half_open(&self, rank)
+            }
+        }
+    )*};
 }
 
-impl sealed::Sealed for RangeFull {
-    fn range(self, rank: usize) -> Range<usize> {
-        0..rank
+ranges!(
+    Range<usize>,
+    ops::RangeInclusive<usize>,
+    ops::RangeFrom<usize>
+);
+ranges!(
+    ops::RangeTo<usize>,
+    ops::RangeToInclusive<usize>,
+    ops::RangeFull
+);
+
+fn half_open(axes: &impl RangeBounds<usize>, rank: usize) -> Range<usize> {
+    let start = match axes.start_bound() {
+        Bound::Included(&first) => first,
+        _ => 0,
+    };
+    match axes.end_bound() {
+        Bound::Included(last) => start..last.saturating_add(1),
+        Bound::Excluded(&end) => start..end,
+        Bound::Unbounded => start..rank,
     }
 }
 

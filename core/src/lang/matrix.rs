@@ -3,13 +3,24 @@
 //! Their products run on a GPU's matrix unit where it has one for the type, and as ordinary
 //! arithmetic elsewhere. Any shape works; multiples of 32 waste no lane on any device.
 //!
-//! ```ignore
-//! let mut sums: Accumulator<f16, 32, 32> = matrix::zeros();
-//! for k in (0..depth).step_by(16) {
-//!     let left: Left<f16, 32, 16> = matrix::load(a, [row, k]);
-//!     sums = matrix::mul_add(left, matrix::load(b, [k, col]), sums);
+//! ```
+//! # extern crate gridlane_core as gridlane;
+//! # use gridlane::lang::prelude::*;
+//! # use gridlane_macros::kernel;
+//! use matrix::{Accumulator, Left};
+//!
+//! /// Each subgroup computes 32 by 32 elements of the product.
+//! #[kernel(workgroup = [1, 64])]
+//! fn product(c: &mut View<f32, 2>, a: &View<f16, 2>, b: &View<f16, 2>) {
+//!     let [down, across] = group_index();
+//!     let [row, col] = [32 * down, 32 * (across * subgroup::count() + subgroup::id())];
+//!     let mut sums: Accumulator<f16, 32, 32> = matrix::zeros();
+//!     for k in (0..a.shape()[1]).step_by(16) {
+//!         let left: Left<f16, 32, 16> = matrix::load(a, [row, k]);
+//!         sums = matrix::mul_add(left, matrix::load(b, [k, col]), sums);
+//!     }
+//!     matrix::store(c, [row, col], sums);
 //! }
-//! matrix::store(c, [row, col], sums);
 //! ```
 //!
 //! All the lanes of a subgroup must reach each call, with the same corner, and workgroups must be

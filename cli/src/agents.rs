@@ -10,7 +10,7 @@ use clap::{Args, ValueEnum};
 use gridlane::rocm::{Agent, AgentSource, Detection};
 use serde_json::json;
 
-use crate::Outcome;
+use crate::{Outcome, seconds};
 
 /// What AMD's tool calls the CPU.
 const CPU: &str = "gfx000";
@@ -58,14 +58,6 @@ enum Kind {
     All,
     Gpu,
     Cpu,
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.ok_or("it must be a number of seconds, such as 10 or 0.5")
 }
 
 /// Rewrites a command line that was meant for AMD's tool as one of ours.

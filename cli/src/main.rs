@@ -9,6 +9,7 @@ mod profile;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
@@ -22,7 +23,7 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
     /// Show the choice of device, each compile and each use of the cache, on standard error
-    #[arg(long)]
+    #[arg(long, global = true)]
     trace: bool,
 }
 
@@ -75,6 +76,13 @@ fn main() -> ExitCode {
         }
         ExitCode::FAILURE
     })
+}
+
+/// Parses a timeout.
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = Duration::try_from_secs_f64(text.parse().unwrap_or(0.0)).ok();
+    time.filter(|time| !time.is_zero())
+        .ok_or("it must be a number of seconds above 0, such as 10 or 0.5")
 }
 
 fn completions(shell: Shell, out: &mut impl Write) -> Outcome {

@@ -1,15 +1,15 @@
 //! `gridlane profile`
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use gridlane::profile::{self, Aggregate, Architecture, PRESETS, Profile, Selection};
+use gridlane::profile::{self, Aggregate, Architecture, DeviceReport, PRESETS, Profile, Selection};
 
-use crate::Outcome;
+use crate::{Outcome, seconds};
 
 /// Which metrics. Without one of these, all that are available.
 #[derive(Args)]
@@ -94,15 +94,6 @@ enum Format {
     Svg,
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
-    let time = text
-        .parse()
-        .ok()
-        .and_then(|it| Duration::try_from_secs_f64(it).ok());
-    time.filter(|time| !time.is_zero())
-        .ok_or_else(|| "it must be a number above 0".to_owned())
-}
-
 impl Format {
     fn of(path: &Path) -> Result<Self, String> {
         let endings = [
@@ -136,28 +127,48 @@ impl Format {
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Outcome {
-    let formats = options.output.iter().map(|path| Format::of(path));
+    // A mistake in a file's name must not cost the whole run.
+    let formats = options.output.iter().map(|path| check_output(path));
     let formats = formats.collect::<Result<Vec<_>, _>>()?;
     let mut profile = gather(options)?;
-    profile
-        .warnings
-        .iter()
-        .for_each(|it| gridlane::backend::warn(it));
+    for warning in &profile.warnings {
+        gridlane::backend::warn(&warning.replace(char::is_control, " "));
+    }
     if formats.contains(&Format::Svg) || options.format == Format::Svg {
-        measure_roofs(&mut profile)?;
+        for device in &mut profile.devices {
+            if let Err(why) = measure_roof(device) {
+                gridlane::backend::warn(&format_args!("the roofline has no roof: {why}"));
+            }
+        }
+    }
+    // Nor must one output that fails, such as a pipe whose reader has left, cost the others.
+    let mut status = ExitCode::SUCCESS;
+    for (path, format) in options.output.iter().zip(formats) {
+        let text = format.render(&profile).map_err(io::Error::other);
+        if let Err(why) = text.and_then(|text| std::fs::write(path, text)) {
+            _ = writeln!(
+                io::stderr(),
+                "gridlane: cannot write {}: {why}",
+                path.display()
+            );
+            status = ExitCode::FAILURE;
+        }
     }
     out.write_all(options.format.render(&profile)?.as_bytes())?;
-    for (path, format) in options.output.iter().zip(formats) {
-        let cannot = |why| format!("cannot write {}: {why}", path.display());
-        std::fs::write(path, format.render(&profile)?).map_err(cannot)?;
+    Ok(status)
+}
+
+fn check_output(path: &Path) -> Result<Format, String> {
+    match path.parent().filter(|it| *it != "" && !it.is_dir()) {
+        Some(folder) => Err(format!("there is no folder {}", folder.display())),
+        None => Format::of(path),
     }
-    Ok(ExitCode::SUCCESS)
 }
 
 fn gather(given: &Options) -> Result<Profile, Box<dyn std::error::Error>> {
     let mut options = profile::Options::default();
     options.selection = given.choice.selection();
-    options.kernels.clone_from(&given.kernel);
+    options.kernel_regex.clone_from(&given.kernel);
     options.replays = given.replays.into();
     options.aggregate = match given.aggregate {
         By::Kernel => Aggregate::Kernel,
@@ -169,7 +180,7 @@ fn gather(given: &Options) -> Result<Profile, Box<dyn std::error::Error>> {
     options.architecture = given.arch;
 
     match (&given.from, &given.program[..]) {
-        (Some(path), _) if Format::of(path) == Ok(Format::Json) => {
+        (Some(path), _) if matches!(Format::of(path), Ok(Format::Json | Format::Trace)) => {
             let is_whole = options.selection == Selection::Available
                 && (given.kernel.is_none() && given.top.is_none() && given.arch.is_none())
                 && given.aggregate == By::Size;
@@ -192,15 +203,14 @@ fn gather(given: &Options) -> Result<Profile, Box<dyn std::error::Error>> {
 }
 
 /// Measures the peaks that no driver told, if the device is in this machine.
-fn measure_roofs(profile: &mut Profile) -> gridlane::Result<()> {
-    let unknown = profile.devices.iter_mut();
-    for report in unknown.filter(|it| it.bandwidth.and(it.flops).is_none()) {
-        let device = gridlane::open_device(&report.id).ok();
-        if let Some(device) = device.filter(|device| device.info().name == report.name) {
-            let figures = gridlane::measure_figures(&device)?;
-            report.bandwidth = figures.bandwidth.map(|figure| figure.value);
-            report.flops = figures.vector.f32.map(|figure| figure.value);
-        }
+fn measure_roof(report: &mut DeviceReport) -> gridlane::Result<()> {
+    if report.bandwidth.and(report.flops).is_none()
+        && let Ok(device) = gridlane::open_device(&report.id)
+        && device.info().name == report.name
+    {
+        let figures = gridlane::measure_figures(&device)?;
+        report.bandwidth = figures.bandwidth.map(|figure| figure.value);
+        report.flops = figures.vector.f32.map(|figure| figure.value);
     }
     Ok(())
 }

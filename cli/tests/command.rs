@@ -112,7 +112,7 @@ fn completions_know_the_subcommands() {
 #[test]
 fn trace_shows_the_choice_of_device_and_each_compile() {
     let case = ["conformance", "launches::launch_groups"];
-    let (_, _, trace) = gridlane(&[&["--trace"], &case[..]].concat(), "cpu");
+    let (_, _, trace) = gridlane(&[&case[..], &["--trace"]].concat(), "cpu");
     assert!(
         trace.contains("the device is cpu") && trace.contains("compiling"),
         "{trace}"

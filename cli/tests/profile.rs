@@ -48,6 +48,11 @@ fn program() -> gridlane::Result<()> {
     unpadded(&mut out, &a).launch([n, n])?;
     kernels::matmul(&mut out, &a, &a).launch([n, n])?;
     strided(&mut out, &a).launch(n * n / 16)?;
+    if std::env::var_os("TUNE").is_some() {
+        gridlane::tune(&device, &[], &[1, 2], |&len| {
+            strided(&mut out, &a).launch(len)
+        })?;
+    }
     println!("the program's own output");
     while std::env::var_os("HANG").is_some() {
         std::thread::park();
@@ -129,7 +134,7 @@ fn run(arguments: &str, change: impl FnOnce(&mut Command)) -> (bool, String, Str
     change(
         command
             .env("GRIDLANE_DEVICE", "cpu")
-            .env("HOME", "/nonexistent"),
+            .env("HOME", "/dev/null"),
     );
     let output = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
@@ -171,6 +176,25 @@ fn the_command_filters_replays_and_writes_every_form() {
 }
 
 #[test]
+fn an_output_that_fails_does_not_cost_the_others() {
+    let folder = tempfile::tempdir().unwrap();
+    let (ok, _, said) = run("profile --time-only -o p.svg -o p.json --", |command| {
+        let (_, unread) = std::io::pipe().unwrap();
+        command.current_dir(folder.path()).stdout(unread);
+    });
+    assert!(!ok && said.contains("cannot write p.svg: "), "{said}");
+    let saved = std::fs::read_to_string(folder.path().join("p.json")).unwrap();
+    assert_eq!(Profile::from_json(&saved).unwrap().kernels.len(), 5);
+}
+
+#[test]
+fn the_tuners_trials_are_not_the_programs_launches() {
+    let tune = |command: &mut Command| _ = command.env("TUNE", "1");
+    let (_, out, said) = run("profile -k strided --aggregate kernel --", tune);
+    assert!(out.starts_with("strided on cpu: 2 launches"), "{out}{said}");
+}
+
+#[test]
 fn what_cannot_be_had_is_said() {
     let refusal = |arguments, expected: &str| {
         let (ok, _, said) = run(arguments, |_| {});
@@ -184,6 +208,7 @@ fn what_cannot_be_had_is_said() {
     refusal("profile -k nothing --", "there are matmul, strided");
     refusal("profile -k ( --", "not a regular expression");
     refusal("profile -o p.xls --", "p.xls must end with");
+    refusal("profile -o none/p.json --", "there is no folder none");
     refusal("profile -- no-such-program", "cannot run `no-such-program`");
     refusal(
         "metrics --arch gfx1100 -m total_flops",
@@ -205,6 +230,34 @@ fn a_program_that_never_ends_is_profiled_up_to_the_timeout() {
     );
 }
 
+/// Standard error ends only when every process that holds it has.
+#[cfg(unix)]
+#[test]
+fn a_programs_children_end_with_the_timeout_and_with_the_profiler() {
+    use std::io::{BufRead, BufReader, Read};
+    let script = "(echo started; sleep 60; echo survived) & wait";
+    for (timeout, is_interrupted) in [("3", false), ("100", true)] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gridlane"));
+        command.args(["profile", "--timeout", timeout, "--", "sh", "-c", script]);
+        let mut profiler = command
+            .stderr(std::process::Stdio::piped())
+            .spawn()
+            .unwrap();
+        let (mut stderr, mut said) = (
+            BufReader::new(profiler.stderr.take().unwrap()),
+            String::new(),
+        );
+        stderr.read_line(&mut said).unwrap();
+        if is_interrupted {
+            profiler.kill().unwrap();
+        }
+        stderr.read_to_string(&mut said).unwrap();
+        assert!(!profiler.wait().unwrap().success());
+        assert!(!said.contains("survived"), "{said}");
+        assert_eq!(said.contains("by the timeout"), !is_interrupted, "{said}");
+    }
+}
+
 #[test]
 fn metrics_are_listed_with_their_sources_and_their_passes() {
     let (_, passes, _) = run("metrics --arch MI300X --passes", |_| {});
@@ -214,7 +267,7 @@ fn metrics_are_listed_with_their_sources_and_their_passes() {
     );
     let (_, on_cpu, _) = run("metrics", |_| {});
     assert!(
-        on_cpu.contains(" counts ") && !on_cpu.contains(" counters "),
+        on_cpu.contains(" counts ") && !on_cpu.contains(" hardware "),
         "{on_cpu}"
     );
 }

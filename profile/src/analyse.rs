@@ -228,7 +228,7 @@ impl<'a> Group<'a> {
         let samples = match source {
             Source::Timer => &self.timer,
             Source::Counts => &self.counts,
-            Source::Counters => &self.hardware,
+            Source::Hardware => &self.hardware,
         };
         let ([_, bandwidth, units], device) = (GIVEN, &self.kernel.device);
         let evaluate = |samples: &[Counters]| {

@@ -16,7 +16,7 @@ use crate::{Architecture, Metric, Options, Profile, Selection, Source, failure};
 /// Runs a program as often as the options need, and reports on the kernels that it launches.
 ///
 /// It takes the command's arguments, variables and folder. The program must launch the same kernels
-/// in each run. What it prints in the first goes to standard error.
+/// in each run. Only the first run has standard input, and what it prints goes to standard error.
 ///
 /// # Errors
 ///
@@ -34,7 +34,10 @@ pub fn profile(program: &Command, options: &Options) -> Result<Profile> {
         timed: vec![runner.run(Variation::default())?],
         ..Evidence::default()
     };
-    let kernels = matching(&evidence.timed[0], &is_kept, options)?;
+    let kernels = match matching(&evidence.timed[0], &is_kept, options) {
+        Err(why) if runner.timed_out => Err(failure(format!("by the timeout, {why}"))),
+        kernels => kernels,
+    }?;
     let has_counters = |kernel: &&Kernel| kernel.device.target.parse::<Architecture>().is_ok();
     let gpu = kernels.iter().copied().find(has_counters);
     let entries: BTreeSet<_> = kernels.iter().map(|kernel| kernel.entry.as_str()).collect();
@@ -81,7 +84,7 @@ fn matching<'a>(
     let launched = launched.into_iter().map(|position| &run.kernels[position]);
     let (kept, others): (Vec<_>, Vec<_>) = launched.partition(|kernel| is_kept(&kernel.name));
     let others: BTreeSet<_> = others.iter().map(|kernel| kernel.name.as_str()).collect();
-    match &options.kernels {
+    match &options.kernel_regex {
         _ if !kept.is_empty() => Ok(kept),
         Some(pattern) if !others.is_empty() => Err(failure(format!(
             "no kernel matches `{pattern}`; there are {}",
@@ -150,16 +153,17 @@ fn attribute(
 }
 
 /// Reports on what rocprofv3 wrote as CSV, for any program: one file, or a folder of them with a
-/// file of counters for each pass. [`Options::architecture`] is needed if there is no file of agents.
+/// file of counters for each pass. [`Options::architecture`] is needed if there is no file of agents
+/// beside them.
 ///
 /// # Errors
 ///
-/// A file is empty, cut short or lacks a column. The error names it.
+/// A file is empty, cut short or lacks a column, or two files are not passes of one run. The error
+/// names them.
 pub fn import_rocprof(path: &Path, options: &Options) -> Result<Profile> {
     let is_kept = options.filter()?;
-    let agents = rocprof::files(path, rocprof::AGENTS)?;
-    let device = agents.first().map(|path| rocprof::read_gpu(path));
-    let device = device.transpose()?.unwrap_or_default();
+    let passes = rocprof::read_passes(path)?;
+    let device = rocprof::read_gpu(path, &passes[0][0].agent)?;
     let architecture = options.architecture.or(device.target.parse().ok());
 
     let as_run = |dispatches: &[Dispatch]| {
@@ -178,34 +182,27 @@ pub fn import_rocprof(path: &Path, options: &Options) -> Result<Profile> {
             launches: dispatches.iter().enumerate().map(launch).collect(),
         }
     };
-    let mut files = match path.is_file() {
-        true => vec![path.to_owned()],
-        false => rocprof::files(path, rocprof::COUNTERS)?,
-    };
-    if files.is_empty() {
-        files = rocprof::files(path, rocprof::TRACE)?;
-    }
-    let (mut readings, mut first) = (Readings::default(), None);
-    for file in &files {
-        let dispatches = rocprof::read_dispatches(file)?;
-        rocprof::check_power_level(&dispatches)?;
-        let run = as_run(&dispatches);
-        for ((key, ..), dispatch) in run.keyed().zip(dispatches) {
-            readings.add(key, dispatch.counters);
+    let (mut readings, run) = (Readings::default(), as_run(&passes[0]));
+    for dispatches in &passes {
+        for ((key, ..), dispatch) in as_run(dispatches).keyed().zip(dispatches) {
+            readings.add(key, dispatch.counters.clone());
         }
-        first.get_or_insert(run);
     }
-    let none = || failure(format!("{} has no CSV files of rocprofv3", path.display()));
-    let run = first.ok_or_else(none)?;
     matching(&run, &is_kept, options)?;
 
     let (mut metrics, warning) = options.selection.resolve(architecture)?;
     metrics.retain(|metric| metric.source != Source::Counts);
+    let is_unread = architecture.is_none() && passes[0][0].counters.len() > 1;
+    let unread =
+        "the counters give no metrics, as their GPU is not a known one: name it with --arch";
     let evidence = Evidence {
         timed: vec![run],
         counted: vec![readings],
         architecture,
-        warnings: Vec::from_iter(warning),
+        warnings: (warning
+            .into_iter()
+            .chain(is_unread.then(|| unread.to_owned())))
+        .collect(),
         ..Evidence::default()
     };
     let mut profile = evidence.analyse(&metrics, &is_kept, options);

@@ -31,6 +31,7 @@ pub use report::{
     DeviceReport, KernelReport, LaunchReport, LineReport, Profile, Reading, Statistic,
 };
 
+/// The text may quote a kernel's name from a file.
 fn failure(text: impl std::fmt::Display) -> gridlane_core::Error {
-    gridlane_core::Error::Profile(text.to_string())
+    gridlane_core::Error::Profile(output::printable(&text.to_string()))
 }

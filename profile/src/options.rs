@@ -13,8 +13,8 @@ use crate::{Architecture, Selection, failure};
 pub struct Options {
     /// Which metrics.
     pub selection: Selection,
-    /// A regular expression. Only the kernels whose names contain a match are kept.
-    pub kernels: Option<String>,
+    /// Only the kernels whose names contain a match are kept.
+    pub kernel_regex: Option<String>,
     /// How many times the program is run for its times, and for each pass of counters. 0 means 1.
     pub replays: usize,
     /// Which launches are reported as one.
@@ -43,7 +43,7 @@ pub enum Aggregate {
 impl Options {
     /// The test of a kernel's name.
     pub(crate) fn filter(&self) -> Result<impl Fn(&str) -> bool + use<>> {
-        let pattern = self.kernels.as_deref().unwrap_or("");
+        let pattern = self.kernel_regex.as_deref().unwrap_or("");
         let invalid = |why| failure(format!("`{pattern}` is not a regular expression: {why}"));
         let regex = Regex::new(pattern).map_err(invalid)?;
         Ok(move |name: &str| regex.is_match(name))

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use gridlane_core::Result;
@@ -46,11 +46,13 @@ impl Runner<'_> {
         let mut command = self.command(variation, folder.path());
         let name = command.get_program().display().to_string();
         let cannot = |why| failure(format!("cannot run `{name}`: {why}"));
-        let mut child = command.spawn().map_err(cannot)?;
-        self.has_run = true;
-        match wait(&mut child, self.timeout).map_err(cannot)? {
+        let again = match std::mem::replace(&mut self.has_run, true) {
+            true => " when it was run again, with no standard input",
+            false => "",
+        };
+        match finish(&mut command, self.timeout).map_err(cannot)? {
             Some(status) if !status.success() => {
-                return Err(failure(format!("`{name}` failed: {status}")));
+                return Err(failure(format!("`{name}` failed{again}: {status}")));
             }
             Some(_) => {}
             None => self.timed_out = true,
@@ -78,32 +80,53 @@ impl Runner<'_> {
             true => command.stdin(Stdio::null()).stdout(Stdio::null()),
             false => command.stdout(io::stderr()),
         };
-        // In a group of its own, all that it starts can be ended with it.
-        #[cfg(unix)]
-        if self.timeout.is_some() {
-            std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        }
         command
     }
 }
 
-/// None if it had to be ended.
-fn wait(child: &mut Child, timeout: Option<Duration>) -> io::Result<Option<ExitStatus>> {
+/// Runs the command to its end. None if it had to be ended.
+fn finish(command: &mut Command, timeout: Option<Duration>) -> io::Result<Option<ExitStatus>> {
     let Some(timeout) = timeout else {
-        return child.wait().map(Some);
+        return command.status().map(Some);
     };
-    let start = Instant::now();
+    #[cfg(unix)]
+    let _group = Group::around(command)?;
+    let (mut child, start) = (command.spawn()?, Instant::now());
     while start.elapsed() < timeout {
         if let Some(status) = child.try_wait()? {
             return Ok(Some(status));
         }
         std::thread::sleep(POLL);
     }
-    #[cfg(unix)]
-    // SAFETY: it has no precondition. The child leads the group, and keeps its id until the wait.
-    unsafe {
-        libc::killpg(child.id() as libc::pid_t, libc::SIGKILL)
-    };
     child.kill()?;
     child.wait().map(|_| None)
+}
+
+/// A process group, so that all that a program starts ends with it. Ctrl-C does not reach such a
+/// group, so its leader is a shell that ends it once our pipe closes, however we come to stop.
+#[cfg(unix)]
+struct Group(std::process::Child);
+
+#[cfg(unix)]
+impl Group {
+    fn around(command: &mut Command) -> io::Result<Self> {
+        use std::os::unix::process::CommandExt;
+        // A program that touches the terminal would otherwise stop the leader along with itself.
+        let script = "trap '' HUP TTIN TTOU; read _; kill -s KILL 0";
+        let leader = Command::new("/bin/sh")
+            .args(["-c", script])
+            .stdin(Stdio::piped())
+            .process_group(0)
+            .spawn()?;
+        command.process_group(leader.id().cast_signed());
+        Ok(Self(leader))
+    }
+}
+
+#[cfg(unix)]
+impl Drop for Group {
+    fn drop(&mut self) {
+        // Waiting closes the pipe.
+        _ = self.0.wait();
+    }
 }

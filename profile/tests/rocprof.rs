@@ -87,6 +87,10 @@ fn a_kernels_name_stays_text_in_every_form() {
     let mut profile = two_passes(HOSTILE, |_| {});
     assert!(!profile.to_string().contains('\u{1b}'));
     assert_eq!(Profile::from_json(&profile.to_json()).unwrap(), profile);
+    let file = counters(&[(1, HOSTILE, "SQ_WAVES", "8", 1000)]);
+    let other = |options: &mut Options| options.kernel_regex = Some("other".to_owned());
+    let why = import(&[("counter_collection.csv", &file)], other).unwrap_err();
+    assert!(why.contains(r"(&c)\u{1b}[2J"), "{why}");
 
     let csv = profile.to_csv();
     let mut rows = csv::Reader::from_reader(csv.as_bytes());
@@ -138,6 +142,32 @@ fn a_file_that_is_cut_anywhere_within_a_row_or_is_empty_is_named() {
     );
     let profile = import(&[("counter_collection.csv", &from_windows)], |_| {}).unwrap();
     assert_eq!(profile.kernels[0].mean("compute.subgroups"), Some(16384.0));
+}
+
+#[test]
+fn two_processes_are_not_taken_for_two_passes() {
+    let file = counters(&[(1, "f", "SQ_WAVES", "8", 1000)]);
+    let names = ["7_counter_collection.csv", "8_counter_collection.csv"];
+    let why = import(&names.map(|name| (name, &*file)), |_| {}).unwrap_err();
+    assert!(names.iter().all(|name| why.contains(name)), "{why}");
+}
+
+#[test]
+fn a_file_has_the_gpu_that_ran_it_or_says_that_it_has_none() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("7_counter_collection.csv");
+    fs::write(&path, counters(&[(1, "f", "SQ_WAVES", "8", 1000)])).unwrap();
+    let alone = import_rocprof(&path, &Options::default()).unwrap();
+    assert!(alone.warnings[0].contains("--arch"), "{alone:?}");
+
+    let agents = "Logical_Node_Id,Agent_Type,Cu_Count,Name,Product_Name\n\
+        0,CPU,8,Ryzen,Ryzen\n3,GPU,2,gfx1036,Radeon\n4,GPU,304,gfx942,MI300X\n";
+    fs::write(folder.path().join("7_agent_info.csv"), agents).unwrap();
+    for path in [&path, folder.path()] {
+        let profile = import_rocprof(path, &Options::default()).unwrap();
+        assert_eq!(profile.devices[0].target, "gfx942");
+        assert_eq!(profile.kernels[0].mean("compute.subgroups"), Some(8.0));
+    }
 }
 
 #[test]

@@ -63,7 +63,7 @@ static PROBE: LazyLock<Option<Probe>> = LazyLock::new(|| {
 });
 
 thread_local! {
-    /// Set while the probe's own work runs.
+    /// Set while work runs that is not the program's own.
     static IS_PAUSED: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -75,6 +75,15 @@ fn now() -> u128 {
 #[inline]
 pub(crate) fn is_on() -> bool {
     PROBE.is_some() && !IS_PAUSED.get()
+}
+
+/// Keeps the work of `body` out of the profile. What it launches for the first time must not be
+/// launched again afterwards, since it has had no introduction.
+pub(crate) fn paused<T>(body: impl FnOnce() -> T) -> T {
+    let was_paused = IS_PAUSED.replace(true);
+    let outcome = body();
+    IS_PAUSED.set(was_paused);
+    outcome
 }
 
 impl Probe {
@@ -122,10 +131,8 @@ pub(crate) fn introduce(
     let Some(architecture) = &probe.counts else {
         return number;
     };
-    IS_PAUSED.set(true);
-    let lines =
-        tape::suspended(|| sample::count(info, architecture, definition, request, arguments));
-    IS_PAUSED.set(false);
+    let count = || sample::count(info, architecture, definition, request, arguments);
+    let lines = paused(|| tape::suspended(count));
     let cannot = |why: &_| warn(&format_args!("kernel `{name}` has no counts: {why}"));
     for ((file, line), counts) in lines.inspect_err(cannot).unwrap_or_default() {
         let counts = counts.to_array();

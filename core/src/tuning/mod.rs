@@ -17,7 +17,7 @@ use crate::backend::{Device, cache};
 use crate::gpu::Plan;
 use crate::runtime::device::Context;
 use crate::runtime::tape::{self, Tape};
-use crate::{Error, Result};
+use crate::{Error, Result, probe};
 
 /// Does some work once, with the candidate that is fastest on this device.
 ///
@@ -180,7 +180,10 @@ impl Search {
         }
 
         let mut judge = trial::Judge::default();
-        let outcomes = (0..self.labels.len()).map(|index| judge.time(capture(index)?));
+        let outcomes = (0..self.labels.len()).map(|index| {
+            let tape = capture(index)?;
+            probe::paused(|| judge.time(tape))
+        });
         let outcomes: Vec<_> = outcomes.collect();
         let trial = |(candidate, outcome): (String, &Result<Duration>)| Trial {
             candidate,

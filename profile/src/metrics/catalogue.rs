@@ -22,7 +22,7 @@ pub const METRICS: &[Metric] = catalogue! {
         "counts.coalescing", "%": "The share of each sector of memory that the subgroup which touches it uses";
         "counts.bank_conflicts", "per access": "The extra passes of a subgroup's access to shared memory";
     }
-    Counters {
+    Hardware {
         "memory.hbm_read_bandwidth", "GB/s": "Reads that leave L2, over the time";
         "memory.hbm_write_bandwidth", "GB/s": "Writes that leave L2, over the time";
         "memory.hbm_bandwidth_utilization", "%": "Both, against the memory's peak; a cache beyond L2 can take it past 100";

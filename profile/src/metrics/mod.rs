@@ -45,7 +45,7 @@ pub enum Source {
     /// Sample groups that run on the interpreter, as they would on any GPU.
     Counts,
     /// The hardware's counters, through rocprofv3 or ncu.
-    Counters,
+    Hardware,
 }
 
 impl Metric {
@@ -77,7 +77,7 @@ impl Metric {
 
     pub(crate) fn formula(self, architecture: Option<Architecture>) -> Option<Formula> {
         let tables = match self.source {
-            Source::Counters => architecture?.0.definitions,
+            Source::Hardware => architecture?.0.definitions,
             Source::Timer | Source::Counts => &[PORTABLE],
         };
         let define = |name: &str| {
@@ -113,7 +113,7 @@ impl Architecture {
     /// The hardware counters behind these metrics, in the fewest passes that can read them. One that
     /// the architecture lacks adds none.
     pub fn passes(self, metrics: &[Metric]) -> Vec<Vec<&'static str>> {
-        let of_hardware = metrics.iter().filter(|it| it.source == Source::Counters);
+        let of_hardware = metrics.iter().filter(|it| it.source == Source::Hardware);
         let counters = |formula: Formula| {
             let mut counters = formula.counters();
             counters.retain(|name| !GIVEN.contains(name));
@@ -227,7 +227,7 @@ impl fmt::Display for Source {
         f.pad(match self {
             Self::Timer => "timer",
             Self::Counts => "counts",
-            Self::Counters => "counters",
+            Self::Hardware => "hardware",
         })
     }
 }

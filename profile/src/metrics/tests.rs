@@ -22,7 +22,7 @@ fn every_formula_parses_to_counters_and_every_metric_is_available_somewhere() {
     for metric in METRICS {
         assert!(Architecture::all().any(|it| metric.is_available(Some(it))));
         assert_eq!(Metric::named(metric.short_name()).unwrap(), *metric);
-        assert_eq!(metric.is_available(None), metric.source != Source::Counters);
+        assert_eq!(metric.is_available(None), metric.source != Source::Hardware);
     }
     for preset in PRESETS {
         assert!(

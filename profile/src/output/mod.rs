@@ -21,7 +21,7 @@ fn number(value: f64) -> String {
 }
 
 /// The text with each character that a terminal would obey, or XML refuse, spelt out.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     let spell = |c: char| match c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') {
         true => c.escape_default().to_string(),
         false => c.to_string(),

@@ -1,6 +1,6 @@
 //! AMD's rocprofv3. It reads one pass of counters in each run of a program.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -11,9 +11,9 @@ use super::table::{Row, Table, read_text};
 use crate::dispatch::{Dispatch, SECONDS};
 use crate::{DeviceReport, failure};
 
-pub const COUNTERS: &str = "counter_collection.csv";
-pub const TRACE: &str = "kernel_trace.csv";
-pub const AGENTS: &str = "agent_info.csv";
+const COUNTERS: &str = "counter_collection.csv";
+const TRACE: &str = "kernel_trace.csv";
+const AGENTS: &str = "agent_info.csv";
 
 /// It may put its files in a folder for the host, and in that one for the pass.
 const MAX_DEPTH: usize = 4;
@@ -61,7 +61,7 @@ impl Tool for Rocprof {
 }
 
 /// A clock that never ticked means that no counter did.
-pub fn check_power_level(dispatches: &[Dispatch]) -> Result<()> {
+fn check_power_level(dispatches: &[Dispatch]) -> Result<()> {
     let is_still = |dispatch: &Dispatch| dispatch.counters.get("GRBM_COUNT") == Some(&0.0);
     match !dispatches.is_empty() && dispatches.iter().all(is_still) {
         true => Err(failure(POWER_LEVEL)),
@@ -70,7 +70,7 @@ pub fn check_power_level(dispatches: &[Dispatch]) -> Result<()> {
 }
 
 /// The files at or under a path whose names end so, in order.
-pub fn files(path: &Path, suffix: &str) -> Result<Vec<PathBuf>> {
+fn files(path: &Path, suffix: &str) -> Result<Vec<PathBuf>> {
     let cannot = |why| failure(format!("{}: {why}", path.display()));
     path.metadata().map_err(cannot)?;
     let mut found = vec![path.to_owned()];
@@ -89,9 +89,39 @@ pub fn files(path: &Path, suffix: &str) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
+/// The dispatches of each pass, from one file or from a folder of them. None of it is empty.
+pub fn read_passes(path: &Path) -> Result<Vec<Vec<Dispatch>>> {
+    let mut found = match path.is_dir() {
+        true => files(path, COUNTERS)?,
+        false => vec![path.to_owned()],
+    };
+    if found.is_empty() {
+        found = files(path, TRACE)?;
+    }
+    if found.is_empty() {
+        let path = path.display();
+        return Err(failure(format!("{path} has no CSV files of rocprofv3")));
+    }
+    let mut sources = BTreeMap::new();
+    let read = |file: &PathBuf| {
+        let dispatches = read_dispatches(file)?;
+        check_power_level(&dispatches)?;
+        let names = dispatches.iter().flat_map(|it| it.counters.keys().cloned());
+        match sources.insert(BTreeSet::from_iter(names), file.display().to_string()) {
+            None => Ok(dispatches),
+            Some(other) => Err(failure(format!(
+                "{other} and {} measure the same things, so they are of two processes or two \
+                 runs: read one at a time",
+                file.display()
+            ))),
+        }
+    };
+    found.iter().map(read).collect()
+}
+
 /// Reads a file of counters, which has a row for each dispatch and counter, or a trace, which has
 /// one for each dispatch.
-pub fn read_dispatches(path: &Path) -> Result<Vec<Dispatch>> {
+fn read_dispatches(path: &Path) -> Result<Vec<Dispatch>> {
     let table = Table::parse(path, &read_text(path)?)?;
     let id = if table.has("Dispatch_Id") {
         "Dispatch_Id"
@@ -128,24 +158,42 @@ fn timed_dispatch(row: Row<'_>) -> Result<Dispatch> {
             .trim_end_matches(" [clone .kd]")
             .trim_end_matches(".kd")
             .to_owned(),
+        agent: row.text("Agent_Id").unwrap_or_default().to_owned(),
         start,
         counters: [(SECONDS.to_owned(), nanoseconds as f64 / 1e9)].into(),
     })
 }
 
-/// The first GPU in a file of agents.
-pub fn read_gpu(path: &Path) -> Result<DeviceReport> {
+/// The GPU of a dispatch, by the file of agents in a folder or beside a file. It is the first, if
+/// `agent` names none.
+pub fn read_gpu(path: &Path, agent: &str) -> Result<DeviceReport> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let found = match name.strip_suffix(COUNTERS).or(name.strip_suffix(TRACE)) {
+        Some(prefix) => vec![path.with_file_name(format!("{prefix}{AGENTS}"))],
+        None => files(path, AGENTS)?,
+    };
+    let Some(path) = found.iter().find(|path| path.is_file()) else {
+        return Ok(DeviceReport::default());
+    };
     let table = Table::parse(path, &read_text(path)?)?;
+    let (mut gpus, mut position) = (Vec::new(), 0);
     for row in table.rows()? {
-        if row.text("Agent_Type")? == "GPU" {
-            return Ok(DeviceReport {
-                id: format!("agent {}", row.text("Logical_Node_Id")?),
-                name: row.text("Product_Name")?.to_owned(),
-                target: row.text("Name")?.to_owned(),
-                compute_units: Some(row.number::<u32>("Cu_Count")?.into()),
-                ..DeviceReport::default()
-            });
+        if row.text("Agent_Type")? != "GPU" {
+            continue;
         }
+        // Releases and options differ in how they write it.
+        let node = row.text("Logical_Node_Id")?;
+        if agent.trim_start_matches("Agent ") == node || agent == format!("GPU {}", gpus.len()) {
+            position = gpus.len();
+        }
+        gpus.push(DeviceReport {
+            id: format!("agent {node}"),
+            name: row.text("Product_Name")?.to_owned(),
+            target: row.text("Name")?.to_owned(),
+            compute_units: Some(row.number::<u32>("Cu_Count")?.into()),
+            ..DeviceReport::default()
+        });
     }
-    Err(failure(format!("{}: it lists no GPU", path.display())))
+    let none = || failure(format!("{}: it lists no GPU", path.display()));
+    gpus.into_iter().nth(position).ok_or_else(none)
 }

@@ -133,7 +133,7 @@ impl Drop for Arguments<'_> {
     fn drop(&mut self) {
         // Collecting in place keeps the allocation, and frees it of the lifetime.
         let buffers = std::mem::take(&mut self.buffers).into_iter();
-        let buffers = buffers.filter_map(|_| None).collect();
+        let buffers = buffers.map_while(|_| None).collect();
         let mut words = std::mem::take(&mut self.words);
         words.clear();
         _ = SPARES.try_with(|spares| {

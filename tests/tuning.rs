@@ -97,6 +97,19 @@ fn floats_may_differ_by_rounding_only_and_a_window_keeps_its_neighbours() {
 }
 
 #[test]
+fn an_earlier_fault_is_neither_lost_nor_blamed_on_a_candidate() {
+    let device = CpuDevice::new();
+    let mut x = Array::zeros(&device, 4).unwrap();
+    add_one(&mut x, 1, 0).launch(5).unwrap();
+    let tuning = tune(&device, &[], &[2, 4], |&group| {
+        add_one(&mut x, 1, 0).workgroup(group).launch(4)
+    });
+    let tuning = tuning.unwrap();
+    assert!(tuning.trials()[0].outcome.is_ok(), "{tuning}");
+    assert!(x.to_vec().unwrap_err().to_string().contains("index is 4"));
+}
+
+#[test]
 fn with_no_candidate_that_runs_the_first_error_is_returned() {
     let device = CpuDevice::new();
     let mut x = Array::zeros(&device, 4).unwrap();

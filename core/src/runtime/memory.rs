@@ -169,6 +169,11 @@ impl Memory {
         self.context.ledger.prune(&mut state.marks);
     }
 
+    /// Adds this memory's marks to `marks`.
+    pub(crate) fn gather_marks(&self, marks: &mut Marks) {
+        marks.merge(&lock(&self.state).marks);
+    }
+
     pub(crate) fn forget_users(&self) {
         lock(&self.state).users = Users::default();
     }
@@ -276,7 +281,7 @@ impl Memory {
         self.report(&marks)
     }
 
-    fn report(&self, marks: &Marks) -> Result<()> {
+    pub(crate) fn report(&self, marks: &Marks) -> Result<()> {
         lock(&self.state).marks.remove(marks);
         self.context.ledger.report_marked(self.context, marks)
     }

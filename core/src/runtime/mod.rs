@@ -6,7 +6,7 @@ mod array;
 mod copy;
 pub(crate) mod definition;
 pub(crate) mod device;
-mod faults;
+pub(crate) mod faults;
 mod foreign;
 mod future;
 mod launch;

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::ir::{Scalar, Type};
 use crate::runtime::arguments::Buffer;
+use crate::runtime::faults::Marks;
 use crate::runtime::memory::{Contents, Memory};
 use crate::runtime::tape::{Place, Step, Tape};
 use crate::runtime::{capture_prints, strided};
@@ -38,6 +39,10 @@ struct StandIn {
 
 impl Judge {
     pub fn time(&mut self, mut tape: Tape) -> Result<Duration> {
+        let mut earlier = Marks::default();
+        for used in &tape.uses {
+            used.memory.gather_marks(&mut earlier);
+        }
         // An array that only the tape still holds is the candidate's own scratch.
         let is_output = |&position: &usize| {
             let used = &tape.uses[position];
@@ -62,7 +67,7 @@ impl Judge {
 
         // The first run also warms the code up, so its time does not count.
         run()?;
-        let outputs = stand_ins.iter().map(StandIn::output);
+        let outputs = stand_ins.iter().map(|it| it.output(&earlier));
         self.check(outputs.collect::<Result<_>>()?)?;
         let (start, mut best) = (Instant::now(), Duration::MAX);
         for runs in 0..RUNS.end {
@@ -155,10 +160,13 @@ impl StandIn {
         Ok(())
     }
 
-    fn output(&self) -> Result<Output> {
+    /// The faults of `earlier` work are not the candidate's, and are left for the user to find.
+    fn output(&self, earlier: &Marks) -> Result<Output> {
         let mut bytes = vec![0; self.bytes];
         // SAFETY: the copy is ours, and of that size.
-        unsafe { self.copy.read(0, &mut bytes) }?;
+        let mut marks = unsafe { self.copy.peek(0, &mut bytes) }?;
+        marks.remove(earlier);
+        self.copy.report(&marks)?;
         Ok(Output {
             array: Arc::downgrade(&self.original),
             bytes,

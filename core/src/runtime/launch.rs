@@ -18,9 +18,16 @@ use crate::tuning::{self, Tuning};
 use crate::{AnyDevice, Error, Result};
 
 /// Where a launch can be told to run: a [`Queue`], or a device for its own queue.
-pub trait Place {
+pub trait Place: sealed::Sealed {
     #[doc(hidden)]
     fn locate(&self) -> (AnyDevice, Option<Queue>);
+}
+
+/// A launch trusts that the queue is the device's.
+mod sealed {
+    pub trait Sealed {}
+    impl<D: crate::Device + ?Sized> Sealed for D {}
+    impl Sealed for crate::Queue {}
 }
 
 impl<D: Device + ?Sized> Place for D {

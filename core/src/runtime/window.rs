@@ -16,9 +16,14 @@ use crate::{AnyDevice, Error, Result, Shape};
     message = "`{Self}` is not a range for each of {N} axes",
     note = "write `2..5` for one axis, and `(1..3, ..)` or `[1..3, 0..4]` for two"
 )]
-pub trait Ranges<const N: usize> {
+pub trait Ranges<const N: usize>: sealed::Sealed {
     #[doc(hidden)]
     fn bounds(&self) -> [(Bound<usize>, Bound<usize>); N];
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl<R, const N: usize> Sealed for [R; N] {}
 }
 
 fn bounds_of(range: &impl RangeBounds<usize>) -> (Bound<usize>, Bound<usize>) {
@@ -33,6 +38,8 @@ impl<R: RangeBounds<usize>, const N: usize> Ranges<N> for [R; N] {
 
 macro_rules! single_ranges {
     ($($range:ty),*) => {$(
+        impl sealed::Sealed for $range {}
+
         impl Ranges<1> for $range {
             fn bounds(&self) -> [(Bound<usize>, Bound<usize>); 1] {
                 [bounds_of(self)]
@@ -54,6 +61,8 @@ single_ranges!(
 
 macro_rules! tuple_ranges {
     ($rank:literal: $($range:ident $axis:tt),*) => {
+        impl<$($range),*> sealed::Sealed for ($($range,)*) {}
+
         impl<$($range: RangeBounds<usize>),*> Ranges<$rank> for ($($range,)*) {
             fn bounds(&self) -> [(Bound<usize>, Bound<usize>); $rank] {
                 [$(bounds_of(&self.$axis)),*]

@@ -10,7 +10,7 @@ use super::{Binding, Dispatch, Handle, Transfer, log};
 use crate::Result;
 use crate::ir::{Handle as _, MessageId};
 
-const ALIGN: usize = 64;
+pub(crate) const ALIGN: usize = 64;
 
 struct Buffer {
     start: *mut u8,

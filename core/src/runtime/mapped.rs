@@ -81,6 +81,10 @@ impl<T: DeviceType, const N: usize> Array<T, N> {
         if self.memory.is_recorded() {
             return Err(refusal("may change in a replay at any time"));
         }
+        // Else it would depend on where the allocation happens to lie.
+        if align_of::<T>() > host::ALIGN {
+            return Err(refusal("is not aligned as its elements must be"));
+        }
         let start = self.device().host_address(self.memory.at(0).buffer)?;
         let start = start.and_then(|start| NonNull::new(start.cast::<T>()));
         let start = start.filter(|start| start.is_aligned());

@@ -204,6 +204,14 @@ refused! { |out|
     comparing_slices { out[0] = (out[..1] == out[1..]) as i32; } => "work on its elements"
     a_half_used_iterator { let mut items = 0..5; out[0] = items.any(|i| i == 2) as i32; }
         => "stored iterator"
+    a_borrowed_iterator { let mut items = 0..5; out[0] = (&mut items).take(2).sum(); } => "behind `&mut`"
+    a_loop_over_a_borrowed_iterator { for i in &mut (0..5) { out[0] = i; } } => "behind `&mut`"
+    reversing_part_of_a_map { out[0] = (0..5).map(|i| { out[0] += 1; i }).take(2).rev().sum(); }
+        => "`map` after `rev`"
+    keeping_shared_memory_for_the_next_turn {
+        let mut old = shared::<i32, _>(1);
+        for _ in 0..3 { let mut new = shared::<i32, _>(1); new[0] = old[0] + 1; old = new; }
+    } => "`mem::swap` them"
     skipping_after_map { out[0] = (0..5).map(|i| i * 2).skip(1).sum(); } => "skip them before it"
     consuming_shared_memory { for value in shared::<i32, _>(4) { out[0] = value; } } => "`.iter()`"
     a_late_reference { let first; first = &mut out[0]; *first = 1; } => "in its `let`"

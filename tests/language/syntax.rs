@@ -463,3 +463,44 @@ fn work_item_functions_panic_on_the_host() {
     }
     position();
 }
+
+/// A debug build of the host would panic.
+#[test]
+fn a_range_with_no_end_wraps() {
+    #[kernel]
+    fn count(out: &mut [u8]) {
+        for (slot, number) in out.iter_mut().zip(254u8..) {
+            *slot = number;
+        }
+    }
+    assert_eq!(run(4, |out| count(out)), [254, 255, 0, 1]);
+}
+
+#[test]
+fn a_range_of_floats_may_be_empty() {
+    #[kernel]
+    fn test(out: &mut [[u8; 3]]) {
+        let empty = [
+            (0.0..0.0f32).is_empty(),
+            (0.0..=0.0f32).is_empty(),
+            (0.0..f32::NAN).is_empty(),
+        ];
+        out[0] = empty.map(|it| it as u8);
+    }
+    assert_eq!(run(1, |out| test(out)), [[1, 0, 1]]);
+}
+
+#[test]
+fn choices_of_references_that_share_an_array() {
+    #[kernel]
+    fn choose(out: &mut [u32], x: &[[u8; 3]]) {
+        let (i, mut local) = (global_id(), (7u32, 1u8));
+        let byte = *(if i == 0 { &local.1 } else { &x[0][1] });
+        *(if i == 0 { &mut out[0] } else { &mut local.0 }) += u32::from(byte);
+        out[i] += local.0;
+    }
+    let mut out = Array::zeros(&CheckDevice::new(), 2).unwrap();
+    let x = Array::from_slice(&out.device(), &[[4, 5, 6]]).unwrap();
+    choose(&mut out, &x).launch(2).unwrap();
+    assert_eq!(out.to_vec().unwrap(), [8, 12]);
+}

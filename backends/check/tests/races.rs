@@ -85,6 +85,22 @@ fn stores_of_one_value_do_not_race() {
 }
 
 #[kernel]
+fn from_neighbour(pairs: &mut [[u32; 2]]) {
+    let i = global_id();
+    let [first, _] = pairs[1 - i];
+    pairs[i][1] = match pairs[1 - i] {
+        [0, _] => 1,
+        _ => first,
+    };
+}
+
+#[test]
+fn a_pattern_reads_only_what_it_names() {
+    let mut pairs = Array::zeros(&CheckDevice::new(), 2).unwrap();
+    from_neighbour(&mut pairs).launch(2).unwrap();
+}
+
+#[kernel]
 fn count_down(x: &mut [u32]) {
     x[global_id()] -= 1;
 }

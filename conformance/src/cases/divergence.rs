@@ -67,6 +67,7 @@ pub fn register(cases: &mut Registry) {
         refused a_short_circuit { let _ = local_id() > 0 && workgroup::any(true); }
         refused a_helper { if global_id() % 2 == 0 { meet() } }
         refused a_varying_load { if input[global_id()] > 0 { barrier() } }
+        refused a_table_at_a_varying_index { const ODD: [u8; 64] = [1; 64]; if ODD[local_id()] > 0 { barrier() } }
         refused a_load_of_writable_memory { if out[0] == 0 { barrier() } }
         refused a_value_from_a_varying_branch {
             let mut count = 1;
@@ -85,6 +86,8 @@ pub fn register(cases: &mut Registry) {
         accepted a_branch_on_the_group { if group_id() == 1 { meet() } }
         accepted a_branch_on_sizes { if out.len() + range_len() > workgroup_len() { barrier() } }
         accepted a_uniform_load { for _ in 0..input[group_id()] { barrier() } }
+        accepted a_constant_table { for rounds in [2; 20] { for _ in 0..rounds { barrier() } } }
+        accepted a_field_beside_a_large_array { let both = (n, [local_id(); 20]); if both.0 > 3 { barrier() } }
         accepted a_uniform_return { if group_id() > n { return; } barrier() }
         accepted a_reduction { if workgroup::any(local_id() == 3) { barrier() } }
         accepted a_broadcast { for _ in 0..workgroup::broadcast(local_id(), 2) { barrier() } }

@@ -85,6 +85,10 @@ pub struct Uniformity {
 impl Uniformity {
     /// Analyses a valid kernel.
     pub fn new(kernel: &Kernel, loads: Loads) -> Self {
+        Self::with_tables(kernel, loads, &HandleSet::default())
+    }
+
+    fn with_tables(kernel: &Kernel, loads: Loads, tables: &HandleSet<MemoryId>) -> Self {
         let result = Self {
             values: HandleMap::new(),
             exits: HandleMap::new(),
@@ -95,6 +99,7 @@ impl Uniformity {
         let mut analysis = Analysis {
             kernel,
             loads,
+            tables,
             result,
             frames: Vec::new(),
             earlier_breaks: HandleMap::new(),
@@ -127,8 +132,10 @@ impl Uniformity {
 }
 
 /// Refuses a kernel with a barrier or a collective that only some items might reach.
-pub fn refuse_divergence(kernel: &Kernel) -> Result<()> {
-    let uniformity = Uniformity::new(kernel, Loads::MayRace);
+///
+/// `tables` are the private memories that become read-only buffers before any back end widens it.
+pub fn refuse_divergence(kernel: &Kernel, tables: &HandleSet<MemoryId>) -> Result<()> {
+    let uniformity = Uniformity::with_tables(kernel, Loads::MayRace, tables);
     if let Some((loc, scope)) = uniformity.disagreement {
         let reason = match scope {
             Scope::Subgroup => {
@@ -199,6 +206,7 @@ struct Frame {
 struct Analysis<'a> {
     kernel: &'a Kernel,
     loads: Loads,
+    tables: &'a HandleSet<MemoryId>,
     result: Uniformity,
     frames: Vec<Frame>,
     /// For each loop, the breaks that an earlier iteration may have taken, by their target's depth.
@@ -359,6 +367,7 @@ impl Analysis<'_> {
                 .operands()
                 .iter()
                 .fold(Variation::UNIFORM, |all, &v| all | self.result.of(v)),
+            Op::Load { memory, index } if self.tables.contains(*memory) => self.result.of(*index),
             Op::Load { memory, index } => {
                 let memory = &self.kernel.header.memories[*memory];
                 let merged = self.loads == Loads::Merged && memory.space != Space::Private;

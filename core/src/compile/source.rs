@@ -4,6 +4,7 @@ use crate::analysis::dependence::{Sources, params_among};
 use crate::analysis::uniformity::{Loads, Uniformity, refuse_divergence};
 use crate::backend::{DeviceInfo, Feature};
 use crate::ir::*;
+use crate::passes::tables;
 use crate::{Error, Result};
 
 /// A valid kernel with no divergent barrier.
@@ -17,7 +18,7 @@ pub struct Source {
 impl Source {
     pub fn new(ir: Kernel) -> Result<Self> {
         validate(&ir)?;
-        refuse_divergence(&ir)?;
+        refuse_divergence(&ir, &tables::memories(&ir))?;
         Ok(Self {
             observes_group: ir.observes_group(),
             has_tiles: ir.has_tiles(),

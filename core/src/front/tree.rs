@@ -227,3 +227,13 @@ pub enum Piece {
     /// An argument, by its position.
     Argument(usize, Format),
 }
+
+impl Kind {
+    /// Whether the expression names a location, rather than computing a value.
+    pub(super) fn is_place(&self) -> bool {
+        matches!(
+            self,
+            Self::Variable(_) | Self::Deref(_) | Self::Field(..) | Self::Index(..)
+        )
+    }
+}

@@ -32,6 +32,13 @@ pub fn extract(kernel: &Kernel) -> Option<(Kernel, Vec<Vec<u8>>)> {
     Some((kernel, contents))
 }
 
+/// The private memories that [`extract`] would take out.
+pub fn memories(kernel: &Kernel) -> HandleSet<MemoryId> {
+    let tables = find(kernel);
+    let ids = kernel.header.memories.iter().map(|(id, _)| id);
+    ids.filter(|&id| tables.get(id).is_some()).collect()
+}
+
 /// The bytes of each table.
 fn find(kernel: &Kernel) -> HandleMap<MemoryId, Vec<u8>> {
     let mut tables = HandleMap::new();

@@ -25,6 +25,8 @@ pub fn register(cases: &mut Registry) {
         references,
         reference_patterns,
         references_chosen_at_run_time,
+        references_that_leave_their_branch,
+        the_greater_of_references_and_tuples,
         subslices,
     );
 }
@@ -369,4 +371,29 @@ fn subslices(x: i32) -> [i32; 8] {
     let tail = &mut a[n..][1..];
     tail[tail.len() - 1] += tail.len() as i32;
     a
+}
+
+#[device]
+fn references_that_leave_their_branch(x: i32) -> [i32; 4] {
+    const WEIGHTS: [i32; 3] = [1, 2, 1];
+    let at = x.unsigned_abs() as usize % 2;
+    let weights = match x {
+        ..100 => &WEIGHTS,
+        _ => unreachable!(),
+    };
+    let pair = if x != 5 { &mut [x, 2] } else { return [0; 4] };
+    pair[at] += 10;
+    let late: &[i32];
+    late = weights;
+    let rows: [&[i32]; 2] = [&[x], late];
+    [weights[at], pair[0], late[2], rows[at][0]]
+}
+
+#[device]
+fn the_greater_of_references_and_tuples(x: i32) -> [i32; 3] {
+    let values = [3, x, -x];
+    let greatest = values.iter().fold(&0, |a, b| a.max(b));
+    let first = *greatest;
+    let clamped = *greatest.clamp(&4, &9);
+    [first, clamped, std::cmp::min((x, 1), (7, 0)).1]
 }

@@ -8,10 +8,11 @@
 use std::collections::BTreeMap;
 
 use super::place::Place;
+use super::storage::Root;
 use super::ty::{Form, Ty, Value};
 use super::{Lowered, Lowerer, Stop};
 use crate::front::tree::Coercion;
-use crate::ir::CompareOp;
+use crate::ir::{CompareOp, Space};
 
 /// What earlier attempts at lowering the kernel have found out.
 #[derive(Clone, Default, PartialEq)]
@@ -25,6 +26,11 @@ pub struct Aliases {
 impl Aliases {
     pub fn class(&self, root: usize) -> Option<usize> {
         self.classes.get(&root).copied()
+    }
+
+    fn members(&self, class: usize) -> impl Iterator<Item = usize> {
+        let members = self.classes.iter().filter(move |it| *it.1 == class);
+        members.map(|(root, _)| *root)
     }
 
     /// Learns what would make the two types equal.
@@ -64,11 +70,39 @@ impl Lowerer {
         }
     }
 
+    /// Starts again with the root in a class of its own, since a memory outlives every region.
+    pub(super) fn move_to_memory<T>(&self, root: usize) -> Lowered<T> {
+        let mut learned = self.aliases.clone();
+        learned.classes.insert(root, root);
+        Err(Stop::Learned(Box::new(learned)))
+    }
+
     pub(super) fn refuse_choice<T>(&self) -> Lowered<T> {
         self.refuse(
             "device code cannot choose among these references or closures while it runs; choose \
              between the values, or keep the data in one array and choose an index",
         )
+    }
+
+    /// A `shared` call has one memory for all the turns of a loop, so each must be done with it.
+    pub(super) fn check_not_kept(&self, holder: &Place, ty: &Ty) -> Lowered<()> {
+        let Some(&start) = self.loop_starts.iter().find(|&&start| holder.root < start) else {
+            return Ok(());
+        };
+        let is_of_this_turn = |root: usize| match self.roots.get(root) {
+            Some(&Root::Memory(memory)) if root >= start => {
+                self.b.header.memories[memory].space == Space::Shared
+            }
+            _ => false,
+        };
+        let is_kept = |ty: &Ty| matches!(ty, Ty::Pointer(it) if it.is_box && self.aliases.members(it.root).any(is_of_this_turn));
+        if ty.any(&is_kept) {
+            return self.refuse(
+                "shared memory that is made in a loop cannot be kept for its next turn; make two \
+                 before the loop, and `mem::swap` them",
+            );
+        }
+        Ok(())
     }
 
     /// The value as a branch hands it out.
@@ -96,15 +130,9 @@ impl Lowerer {
         if place.tag.is_none() {
             return access(self, place);
         }
-        let members = self
-            .aliases
-            .classes
-            .iter()
-            .filter(|(_, class)| **class == place.root);
-        let roots: Vec<usize> = members.map(|(root, _)| *root).collect();
-        if roots.iter().any(|&root| root >= self.roots.len()) {
-            return self.refuse_choice();
-        }
+        let members = self.aliases.members(place.root);
+        let (roots, later): (Vec<_>, Vec<_>) = members.partition(|&root| root < self.roots.len());
+        self.passed_over.extend(later);
         self.dispatch(place, &roots, access)
     }
 

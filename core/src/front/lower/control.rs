@@ -1,5 +1,7 @@
 //! Branches, loops and jumps.
 
+use std::ops::Range;
+
 use super::storage::Access;
 use super::ty::{Ty, Value};
 use super::{Lowered, Lowerer, Stop};
@@ -10,6 +12,8 @@ use crate::ir::{self, Label, Op, Region, Scalar};
 pub struct Branch {
     region: Region,
     ty: Option<Ty>,
+    /// The roots that were made meanwhile.
+    roots: Range<usize>,
 }
 
 /// What leaves a [`Target`].
@@ -44,6 +48,7 @@ fn unless_diverged<T>(lowered: Lowered<T>) -> Lowered<Option<T>> {
 
 impl Lowerer {
     pub(super) fn region(&mut self, lower: impl FnOnce(&mut Self) -> Lowered) -> Lowered<Branch> {
+        let first_root = self.roots.len();
         self.b.open();
         let value = unless_diverged(lower(self).and_then(|value| self.branch_result(value)))?;
         let (ty, scalars) =
@@ -51,6 +56,7 @@ impl Lowerer {
         Ok(Branch {
             region: self.b.close(scalars),
             ty,
+            roots: first_root..self.roots.len(),
         })
     }
 
@@ -65,6 +71,7 @@ impl Lowerer {
             (Some(a), Some(b)) if a != b => return self.mismatch(&a, &b),
             (a, b) => a.or(b),
         };
+        self.end_scope(then.roots.chain(otherwise.roots));
         let yielded = ty.clone().unwrap_or_else(|| Value::unit().ty);
         let (then, otherwise) = (
             self.settle(then.region, &yielded)?,
@@ -127,6 +134,7 @@ impl Lowerer {
         lower: impl FnOnce(&mut Self) -> Lowered<T>,
     ) -> Lowered<Region> {
         let branch = self.region(|this| lower(this).map(|_| Value::unit()))?;
+        self.end_scope(branch.roots);
         self.settle(branch.region, &Value::unit().ty)
     }
 
@@ -142,7 +150,7 @@ impl Lowerer {
             label,
             ty: None,
         });
-        let Branch { region, ty } = self.region(body)?;
+        let Branch { region, ty, roots } = self.region(body)?;
         let Some(handed) = self.frame.targets.pop().and_then(|target| target.ty) else {
             // Nothing leaves it early, so it needs no block.
             self.b.append(region.insts);
@@ -164,6 +172,7 @@ impl Lowerer {
         if let Some(ty) = ty.filter(|ty| *ty != handed) {
             return self.mismatch(&ty, &handed);
         }
+        self.end_scope(roots);
         let body = self.settle(region, &handed)?;
         self.push_with_results(Op::Block { label, body }, handed)
     }
@@ -180,7 +189,17 @@ impl Lowerer {
             label,
             ty: None,
         });
+        let before = self.passed_over.len();
+        self.loop_starts.push(self.roots.len());
         let body = self.statement(body)?;
+        self.loop_starts.pop();
+        // The next turn could bring such an access a reference to one that this turn made.
+        if self.passed_over[before..]
+            .iter()
+            .any(|&root| root < self.roots.len())
+        {
+            return self.refuse_choice();
+        }
         let op = Op::Loop {
             label,
             params: ir::Values::new(),

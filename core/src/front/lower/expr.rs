@@ -40,7 +40,12 @@ impl Lowerer {
             }
             Tuple(fields) => this.tuple(fields),
             Array(elements) => {
-                let elements = this.values(elements)?;
+                let mut elements = this.values(elements)?;
+                // References of unlike types are coerced here, as those of branches are.
+                if elements.iter().any(|it| it.ty != elements[0].ty) {
+                    let coerced = elements.into_iter().map(|it| this.branch_result(it));
+                    elements = coerced.collect::<Lowered<_>>()?;
+                }
                 this.array(elements)
             }
             Repeat(element, len) => {

@@ -62,15 +62,14 @@ impl Lowerer {
             (&Intrinsic::Fragment(op, fragment), _) => {
                 return self.fragment_call(op, fragment, &arguments);
             }
-            (Intrinsic::Min | Intrinsic::Max, [a, _]) if matches!(a.ty, Ty::Scalar(_)) => {
-                return self.number_method(
-                    if let Intrinsic::Min = intrinsic {
-                        "min"
-                    } else {
-                        "max"
-                    },
-                    arguments,
-                );
+            (Intrinsic::Min | Intrinsic::Max, [a, b]) => {
+                let is_max = matches!(intrinsic, Intrinsic::Max);
+                return match a.ty {
+                    Ty::Scalar(ty) if ty.is_int() => {
+                        self.number_method(if is_max { "max" } else { "min" }, arguments)
+                    }
+                    _ => self.extreme(is_max, a.clone(), b.clone()),
+                };
             }
             (Intrinsic::Swap, [a, b]) => {
                 let (a, b) = (self.pointee(a)?, self.pointee(b)?);

@@ -6,6 +6,7 @@
 
 use super::control::Jump;
 use super::place::Place;
+use super::storage::Access;
 use super::ty::{Adapter, Kind, Ty, Value};
 use super::{Lowered, Lowerer};
 use crate::front::tree::{Expr, Operator, Pattern};
@@ -16,6 +17,8 @@ use crate::ir::{self, Input, Role, Scalar, Type};
 /// An iterator, taken apart.
 enum Items {
     Range(Range),
+    /// `start..`, which wraps.
+    Endless(ir::Value),
     /// The elements of a slice, by reference.
     Elements(Place, ir::Value),
     /// `chunks`, `chunks_exact` or `windows` of a slice, with the slice's length and their own.
@@ -28,6 +31,22 @@ enum Items {
     Take(Box<Items>, ir::Value),
     Copied(Box<Items>),
     Map(Box<Items>, Value),
+}
+
+impl Items {
+    /// Whether it may end before an iterator within it does.
+    fn is_cut_short(&self) -> bool {
+        match self {
+            Self::Zip(..) | Self::Take(..) => true,
+            Self::Range(_) | Self::Endless(_) | Self::Elements(..) | Self::Pieces(..) => false,
+            Self::Rev(inner)
+            | Self::StepBy(inner, _)
+            | Self::Enumerate(inner)
+            | Self::Skip(inner, _)
+            | Self::Copied(inner)
+            | Self::Map(inner, _) => inner.is_cut_short(),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -77,6 +96,14 @@ impl Lowerer {
         Ok(Value::record(Kind::Adapter(adapter), arguments))
     }
 
+    /// An iterator is a value here, so nothing can advance one that is kept elsewhere.
+    pub(super) fn refuse_stored<T>(&self) -> Lowered<T> {
+        self.refuse(
+            "device code cannot use up part of a stored iterator, or one behind `&mut`; make it \
+             where it is used, or pass it by value",
+        )
+    }
+
     fn consume(
         &mut self,
         name: &str,
@@ -85,15 +112,10 @@ impl Lowerer {
         result: Option<Ty>,
     ) -> Lowered {
         match (name, arguments, result) {
-            ("len" | "is_empty", [], _) => {
+            ("len", [], _) => {
                 let items = self.items(items)?;
                 let len = self.len(&items)?;
-                let result = if name == "len" {
-                    len
-                } else {
-                    self.compare_imm(Le, len, 0)
-                };
-                Ok(self.scalar(result))
+                Ok(self.scalar(len))
             }
             ("count", [], _) => {
                 let [zero, one] = [0u64, 1].map(|count| self.b.constant(count));
@@ -302,6 +324,11 @@ impl Lowerer {
                 let (slice, len) = this.as_slice(&array)?;
                 Ok(Items::Copied(Box::new(Items::Elements(slice, len))))
             }
+            (Ty::Pointer(pointer), _)
+                if let Some(Kind::Range { .. } | Kind::Adapter(_)) = pointer.element.kind() =>
+            {
+                this.refuse_stored()
+            }
             (Ty::Pointer(pointer), _) if !pointer.is_box => {
                 let (slice, len) = this.slice_behind(&value)?;
                 Ok(Items::Elements(slice, len))
@@ -316,8 +343,9 @@ impl Lowerer {
                 if !ty.is_int() {
                     return this.malformed();
                 }
-                let inclusive = inclusive || end.is_none();
-                let end = end.unwrap_or_else(|| this.b.int_like(start, ty.max_int()));
+                let Some(end) = end else {
+                    return Ok(Items::Endless(start));
+                };
                 Ok(Items::Range(Range {
                     start,
                     end,
@@ -382,6 +410,7 @@ impl Lowerer {
                 let one_more = self.cast(Type::U64, has_end);
                 self.saturating(Add, distance, one_more)
             }
+            Items::Endless(_) => self.b.constant(u64::MAX),
             Items::Elements(_, len) => *len,
             &Items::Pieces(Adapter::Chunks, _, len, size) => self.quotient_rounded_up(len, size),
             &Items::Pieces(Adapter::ChunksExact, _, len, size) => self.binary(Div, len, size),
@@ -416,6 +445,7 @@ impl Lowerer {
     fn item(&mut self, items: &Items, position: ir::Value) -> Lowered {
         match items {
             Items::Range(range) => Ok(self.offset(Add, range.start, position)),
+            Items::Endless(start) => Ok(self.offset(Add, *start, position)),
             Items::Rev(inner)
                 if let Items::Range(Range {
                     end,
@@ -429,7 +459,17 @@ impl Lowerer {
                 let len = self.len(inner)?;
                 let last = self.binary_imm(Sub, len, 1);
                 let mirrored = self.binary(Sub, last, position);
-                self.item(inner, mirrored)
+                let (accesses, roots) = (self.accesses.len(), self.roots.len());
+                let item = self.item(inner, mirrored)?;
+                let is_seen = |it: &Access| matches!(*it, Access::Write(root) if root < roots);
+                if inner.is_cut_short() && self.accesses[accesses..].iter().any(is_seen) {
+                    // Rust may first run the closure on the items that are cut off.
+                    return self.refuse(
+                        "device code cannot reverse `take` or `zip` with a `map` that changes \
+                         something; call `map` after `rev`",
+                    );
+                }
+                Ok(item)
             }
             Items::Elements(slice, len) => {
                 let element = self.checked_element(slice, *len, position);

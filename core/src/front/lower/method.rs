@@ -4,7 +4,7 @@ use super::place::{Extent, Place};
 use super::storage::{Access, Root};
 use super::ty::{Adapter, Kind, Ty, Value};
 use super::{Lowered, Lowerer};
-use crate::front::tree::{self, Expr, Operator};
+use crate::front::tree::{Expr, Operator};
 use crate::ir::{self, AtomicOp, BinaryOp, CompareOp, Op};
 
 impl Lowerer {
@@ -50,9 +50,18 @@ impl Lowerer {
         }
 
         let value = self.load(&place)?;
+        let is_borrowed = matches!(written.sized(), Some(Ty::Pointer(_)));
+        let reference = is_borrowed.then(|| self.load(&written)).transpose()?;
         let mut arguments = self.values(arguments)?;
         match (&value.ty, value.ty.kind(), result) {
             (Ty::Scalar(_), _, Some(result)) => self.convert(value, &result),
+            (Ty::Scalar(_), ..)
+                if let Some(reference) = reference
+                    && let Some(Ty::Pointer(_)) = arguments.first().map(|it| &it.ty) =>
+            {
+                arguments.insert(0, reference);
+                self.reference_method(name, arguments)
+            }
             (Ty::Scalar(_), ..) => {
                 arguments.insert(0, value);
                 self.number_method(name, arguments)
@@ -63,17 +72,27 @@ impl Lowerer {
             (_, Some(Kind::Range { inclusive }), _) if name == "contains" => {
                 self.contains(&value, inclusive, arguments)
             }
+            (_, Some(Kind::Range { inclusive }), _)
+                if name == "is_empty"
+                    && let (Some(start), Some(end)) =
+                        (value.field("start"), value.field("end")) =>
+            {
+                let order = if inclusive {
+                    Operator::Le
+                } else {
+                    Operator::Lt
+                };
+                let has_items = self.binary_operator(order, start, end)?;
+                self.unary_operator(Operator::Not, has_items)
+            }
             (_, Some(Kind::Range { .. } | Kind::Adapter(_)), result) => {
-                if matches!(name, "any" | "all")
-                    && !matches!(
-                        receiver.kind,
-                        tree::Kind::Method { .. } | tree::Kind::Range { .. }
-                    )
-                {
-                    return self.refuse(
-                        "device code cannot use up part of a stored iterator; \
-                         make it where it is used",
-                    );
+                let outlives_call = match name {
+                    "len" => false,
+                    "any" | "all" => is_borrowed || receiver.kind.is_place(),
+                    _ => is_borrowed,
+                };
+                if outlives_call {
+                    return self.refuse_stored();
                 }
                 self.iterator_method(name, value, arguments, result)
             }
@@ -106,6 +125,28 @@ impl Lowerer {
             }
             _ => self.float_method(name, &operands),
         }
+    }
+
+    /// `Ord`'s methods for references to numbers, which give one of the references.
+    fn reference_method(&mut self, name: &str, operands: Vec<Value>) -> Lowered {
+        match (name, operands.as_slice()) {
+            ("min" | "max", [a, b]) => self.extreme(name == "max", a.clone(), b.clone()),
+            ("clamp", [x, min, max]) => {
+                // This checks that the bounds are in order.
+                self.number_method(name, operands.clone())?;
+                let raised = self.extreme(true, min.clone(), x.clone())?;
+                self.extreme(false, raised, max.clone())
+            }
+            _ => self.refuse_method(name),
+        }
+    }
+
+    /// `cmp::max` or `cmp::min` of anything but two numbers. Of equals they give `b` and `a`.
+    pub(super) fn extreme(&mut self, is_max: bool, a: Value, b: Value) -> Lowered {
+        let descends = self.binary_operator(Operator::Lt, b.clone(), a.clone())?;
+        let (then, otherwise) = if is_max { (a, b) } else { (b, a) };
+        let (then, otherwise) = (self.region(|_| Ok(then))?, self.region(|_| Ok(otherwise))?);
+        self.join(descends.scalars[0], then, otherwise)
     }
 
     fn sort_key(&mut self, number: ir::Value) -> ir::Value {

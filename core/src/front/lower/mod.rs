@@ -127,9 +127,17 @@ struct Lowerer {
     closures: Vec<Rc<call::Closure>>,
     operators: Vec<Rc<Function>>,
     roots: Vec<Root>,
+    /// The depth of regions at which each root was made.
+    root_depths: Vec<usize>,
     aliases: Aliases,
+    /// The roots that an access to their class left out, because they were not yet made.
+    passed_over: Vec<usize>,
+    /// The number of roots at the start of each loop that is being lowered.
+    loop_starts: Vec<usize>,
     /// The memory that holds each large constant.
     tables: HashMap<(Ty, Vec<u64>), Place>,
+    /// What each immutable local that is in memory holds at each offset.
+    contents: HashMap<ir::MemoryId, HashMap<u64, ir::Value>>,
     /// Every read, write and jump so far, to tell whether two expressions may be swapped.
     accesses: Vec<Access>,
     nesting: usize,
@@ -147,8 +155,9 @@ struct Frame {
 
 #[derive(Clone)]
 enum Variable {
-    /// `let x;` at this depth of regions. It gets its type from its first assignment.
-    Declared(usize),
+    /// `let x;` at this depth of regions. It gets its type from its first assignment, which is
+    /// coerced to any reference type that was written.
+    Declared(usize, Option<tree::Coercion>),
     Stored(Place),
 }
 
@@ -188,8 +197,12 @@ impl Lowerer {
             closures: Vec::new(),
             operators: Vec::new(),
             roots: Vec::new(),
+            root_depths: Vec::new(),
             aliases,
+            passed_over: Vec::new(),
+            loop_starts: Vec::new(),
             tables: HashMap::new(),
+            contents: HashMap::new(),
             accesses: Vec::new(),
             nesting: 0,
             expressions: 0,

@@ -28,6 +28,11 @@ impl Lowerer {
                 let place = self.temporary(value, binding == Binding::Mutable)?;
                 self.frame.variables.insert(local, Variable::Stored(place));
             }
+            (_, None) if value.kind.is_place() && !assigns(pattern) => {
+                // Only the parts that are named are read: another item may be writing the rest.
+                let place = self.place(value, borrows(pattern))?;
+                self.destructure(pattern, &place, Mode::Copy)?;
+            }
             (_, None) if !borrows(pattern) => {
                 // An assignment may change its own right side, which is why that is copied first.
                 let value = self.value(value)?;
@@ -46,7 +51,8 @@ impl Lowerer {
         Ok(Value::unit())
     }
 
-    /// What patterns are tested against. It is read just once, unless they borrow from it.
+    /// What patterns are tested against. A number is read just once, unless they borrow from it.
+    /// Of anything larger they read only the parts that they name.
     pub(super) fn scrutinee<'p>(
         &mut self,
         expr: &Expr,
@@ -54,7 +60,7 @@ impl Lowerer {
     ) -> Lowered<Place> {
         let is_borrowed = patterns.any(borrows);
         let place = self.place(expr, is_borrowed)?;
-        if is_borrowed || place.sized().is_none_or(Ty::lives_in_memory) {
+        if is_borrowed || !matches!(place.sized(), Some(Ty::Scalar(_))) {
             return Ok(place);
         }
         let value = self.load(&place)?;
@@ -64,10 +70,13 @@ impl Lowerer {
     /// `let pattern;`
     pub(super) fn declare(&mut self, pattern: &Pattern) -> Lowered<()> {
         self.nested(|this| match *pattern {
-            Pattern::Bind(local, ..) => {
-                this.frame
-                    .variables
-                    .insert(local, Variable::Declared(this.b.depth()));
+            Pattern::Bind(local, ..) | Pattern::Coerce(_, &Pattern::Bind(local, ..)) => {
+                let coercion = match *pattern {
+                    Pattern::Coerce(coercion, _) => Some(coercion),
+                    _ => None,
+                };
+                let declared = Variable::Declared(this.b.depth(), coercion);
+                this.frame.variables.insert(local, declared);
                 Ok(())
             }
             Pattern::Coerce(_, inner) => this.declare(inner),
@@ -100,10 +109,13 @@ impl Lowerer {
         Ok(test.unwrap_or_else(|| self.b.constant(true)))
     }
 
-    fn assign(&mut self, target: &Expr, value: Value) -> Lowered<()> {
+    fn assign(&mut self, target: &Expr, mut value: Value) -> Lowered<()> {
         if let tree::Kind::Variable(used) = target.kind
-            && let (local, Variable::Declared(depth)) = self.variable(used)?
+            && let (local, Variable::Declared(depth, coercion)) = self.variable(used)?
         {
+            if let Some(coercion) = coercion {
+                value = self.coerce(value, coercion)?;
+            }
             let place = self.allocate_at(depth, value.ty.clone())?;
             self.frame.variables.insert(local, Variable::Stored(place));
         }
@@ -265,10 +277,21 @@ fn positions(
 
 /// Whether the pattern has a `ref`, and so needs the place itself rather than a copy.
 fn borrows(pattern: &Pattern) -> bool {
+    has_part(pattern, |part| {
+        matches!(part, Pattern::Bind(_, Binding::Reference, _))
+    })
+}
+
+/// Whether the pattern is the left side of an assignment.
+fn assigns(pattern: &Pattern) -> bool {
+    has_part(pattern, |part| matches!(part, Pattern::Assign(_)))
+}
+
+fn has_part(pattern: &Pattern, is_wanted: fn(&Pattern) -> bool) -> bool {
     let mut pending = vec![pattern];
     for _ in 0..super::MAX_EXPRESSIONS {
         match pending.pop() {
-            Some(Pattern::Bind(_, Binding::Reference, _)) => return true,
+            Some(part) if is_wanted(part) => return true,
             Some(Pattern::Bind(_, _, inner)) => pending.extend(*inner),
             Some(Pattern::Tuple(parts)) => pending.extend(*parts),
             Some(Pattern::Struct(fields)) => pending.extend(fields.iter().map(|(_, field)| field)),

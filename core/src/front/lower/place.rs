@@ -80,7 +80,9 @@ impl Lowerer {
         self.visit(expr, |this| match expr.kind {
             tree::Kind::Variable(used) => match this.variable(used)?.1 {
                 Variable::Stored(place) => Ok(place),
-                Variable::Declared(_) => this.refuse("this variable is read before it is assigned"),
+                Variable::Declared(..) => {
+                    this.refuse("this variable is read before it is assigned")
+                }
             },
             tree::Kind::Constant(leaf)
                 if !is_mutable && let Leaf::Constant(ty, words, None) = this.leaf(leaf)? =>

@@ -13,11 +13,15 @@ use crate::ir::{self, BinaryOp, CompareOp, MemoryId, Scalar, Space, Var};
 /// The most scalars that an array may have and stay out of memory.
 const MAX_SCALARS_IN_VARIABLES: u64 = 16;
 
+const WRITES_TO_TEMPORARY: &str = "this writes to a temporary; put it in a `let mut` first";
+
 /// What a [`Place`] is a part of.
 #[derive(Clone)]
 pub enum Root {
     Local(Rc<[(Cell, Holder)]>),
     Memory(MemoryId),
+    /// A local whose region has closed. A constant or a temporary can still be referred to.
+    Ended,
 }
 
 #[derive(Clone, Copy)]
@@ -51,6 +55,7 @@ impl Ty {
 impl Lowerer {
     fn root_place(&mut self, root: Root, ty: Ty, extent: Extent) -> Place {
         self.roots.push(root);
+        self.root_depths.push(self.b.depth());
         Place {
             root: self.roots.len() - 1,
             tag: None,
@@ -62,6 +67,16 @@ impl Lowerer {
 
     pub(super) fn memory_place(&mut self, memory: MemoryId, ty: Ty, extent: Extent) -> Place {
         self.root_place(Root::Memory(memory), ty, extent)
+    }
+
+    /// Forgets the values of those of these roots that belong to a region which has just closed.
+    pub(super) fn end_scope(&mut self, roots: impl Iterator<Item = usize>) {
+        for root in roots.filter(|&root| self.root_depths[root] > self.b.depth()) {
+            match self.roots[root] {
+                Root::Memory(memory) => _ = self.contents.remove(&memory),
+                _ => self.roots[root] = Root::Ended,
+            }
+        }
     }
 
     /// Whether the next local must be in memory, for its size or because references choose it.
@@ -87,10 +102,14 @@ impl Lowerer {
 
     /// A new place that holds the value.
     pub(super) fn allocate(&mut self, value: Value, is_mutable: bool) -> Lowered<Place> {
+        if !is_mutable
+            && value.ty.lives_in_memory()
+            && let Some(words) = value.scalars.iter().map(|&it| self.known(it)).collect()
+        {
+            return self.constant_place(value.ty, words);
+        }
         if self.needs_memory(&value.ty)? {
-            let place = self.private_place(value.ty.clone())?;
-            self.store(&place, value)?;
-            return Ok(place);
+            return self.allocate_in_memory(value, is_mutable);
         }
         let cells = self.cells(&value.ty)?;
         let hold = |scalar| {
@@ -105,6 +124,22 @@ impl Lowerer {
             .zip(value.scalars.into_iter().map(hold))
             .collect();
         Ok(self.root_place(Root::Local(holders), value.ty, Extent::One))
+    }
+
+    fn allocate_in_memory(&mut self, value: Value, is_mutable: bool) -> Lowered<Place> {
+        let place = self.private_place(value.ty.clone())?;
+        self.store(&place, value.clone())?;
+        // Its parts keep what is known of them, such as that they are uniform. But an access to
+        // a class is lowered for each member, whether or not its values are in scope.
+        if !is_mutable
+            && self.aliases.class(place.root).is_none()
+            && let Root::Memory(memory) = self.roots[place.root]
+        {
+            let offsets = self.cells(&value.ty)?.into_iter().map(|cell| cell.offset);
+            self.contents
+                .insert(memory, offsets.zip(value.scalars).collect());
+        }
+        Ok(place)
     }
 
     /// A mutable place that is declared in the enclosing region at `depth`, and not yet written.
@@ -140,7 +175,7 @@ impl Lowerer {
         let suspended = self.b.suspend(0);
         let place = self
             .constant(key.0.clone(), &key.1)
-            .and_then(|value| self.allocate(value, false));
+            .and_then(|value| self.allocate_in_memory(value, false));
         self.b.resume(suspended);
         let place = place?;
         self.tables.insert(key, place.clone());
@@ -149,8 +184,10 @@ impl Lowerer {
 
     fn check_sized(&self, place: &Place) -> Lowered<()> {
         if !matches!(place.extent, Extent::One) || matches!(place.ty, Ty::Atomic(_)) {
-            return self
-                .refuse("a slice, a view or an atomic cannot be moved; work on its elements");
+            return self.refuse(
+                "a slice, a view or an atomic cannot be moved, compared or printed whole; work on \
+                 its elements",
+            );
         }
         Ok(())
     }
@@ -171,8 +208,12 @@ impl Lowerer {
         for cell in self.cells(&place.ty)? {
             self.note(Access::Read, place);
             scalars.push(match self.roots[place.root].clone() {
+                Root::Memory(_) if self.is_bystander(place, cell, false) => {
+                    self.b.constant(Scalar::zero(cell.ty))
+                }
                 Root::Memory(memory) => self.load_from_memory(memory, &place.address, cell),
                 Root::Local(holders) => self.load_from_local(&holders, &place.address, cell)?,
+                Root::Ended => return self.move_to_memory(place.root),
             });
         }
         Ok(Value {
@@ -184,6 +225,7 @@ impl Lowerer {
     pub(super) fn store(&mut self, place: &Place, value: Value) -> Lowered<()> {
         self.check_sized(place)?;
         let value = self.convert_reference(value, &place.ty)?;
+        self.check_not_kept(place, &value.ty)?;
         let store = |this: &mut Self, place: &Place| {
             this.store_to_root(place, value.clone())
                 .map(|()| Value::unit())
@@ -195,6 +237,10 @@ impl Lowerer {
         for (cell, scalar) in self.cells(&place.ty)?.into_iter().zip(value.scalars) {
             self.note(Access::Write, place);
             match self.roots[place.root].clone() {
+                Root::Memory(_) if self.is_bystander(place, cell, true) => {}
+                Root::Memory(memory) if self.contents.contains_key(&memory) => {
+                    return self.refuse(WRITES_TO_TEMPORARY);
+                }
                 Root::Memory(memory) => {
                     let index = self.index_in_units(&place.address, cell.offset, cell.ty.bytes());
                     let stored = self.b.cast(stored_type(cell.ty), scalar);
@@ -203,12 +249,31 @@ impl Lowerer {
                 Root::Local(holders) => {
                     self.store_to_local(&holders, &place.address, cell, scalar)?
                 }
+                Root::Ended => return self.move_to_memory(place.root),
             }
         }
         Ok(())
     }
 
+    /// Whether the root is in a class only for the sake of other references, since it could not
+    /// take this access.
+    fn is_bystander(&self, place: &Place, cell: Cell, writes: bool) -> bool {
+        let Root::Memory(memory) = self.roots[place.root] else {
+            return false;
+        };
+        let memory = &self.b.header.memories[memory];
+        let is_unfit = !memory.element_bytes.is_multiple_of(cell.ty.bytes());
+        self.aliases.class(place.root).is_some() && (is_unfit || writes && memory.is_read_only())
+    }
+
     fn load_from_memory(&mut self, memory: MemoryId, address: &Address, cell: Cell) -> ir::Value {
+        if address.terms.is_empty()
+            && let Some(contents) = self.contents.get(&memory)
+            && let Some(&held) = contents.get(&address.offset.wrapping_add(cell.offset))
+            && self.b.ty(held) == cell.ty
+        {
+            return held;
+        }
         let index = self.index_in_units(address, cell.offset, cell.ty.bytes());
         let loaded = self.b.load(stored_type(cell.ty), memory, index);
         if cell.ty == ir::Type::Bool {
@@ -248,7 +313,7 @@ impl Lowerer {
     ) -> Lowered<()> {
         for (is_chosen, holder) in self.candidates(holders, address, cell)? {
             let Holder::Variable(variable) = holder else {
-                return self.refuse("this writes to a temporary; put it in a `let mut` first");
+                return self.refuse(WRITES_TO_TEMPORARY);
             };
             let value = match is_chosen {
                 Some(is_chosen) => {

@@ -176,6 +176,8 @@ struct Owner<'a> {
 struct Helper<'a> {
     support: &'a Support,
     signature: Signature,
+    /// Whether its `impl Trait`s could be named.
+    named: Result<()>,
     /// Its `#[cfg]` attributes.
     conditions: Vec<&'a Attribute>,
     /// The type parameters of the block around it.
@@ -194,7 +196,7 @@ impl<'a> Helper<'a> {
         outer_types: Vec<Ident>,
     ) -> Self {
         let mut signature = signature.clone();
-        signature::name_impl_traits(&mut signature);
+        let named = signature::name_impl_traits(&mut signature);
         let conditions = attrs
             .iter()
             .filter(|attr| attr.path().is_ident("cfg"))
@@ -202,6 +204,7 @@ impl<'a> Helper<'a> {
         Self {
             support,
             signature,
+            named,
             conditions,
             outer_types,
             hidden_bounds: Vec::new(),
@@ -257,6 +260,7 @@ impl<'a> Helper<'a> {
     }
 
     fn describe(&self, block: &Block) -> Result<TokenStream> {
+        self.named.clone()?;
         signature::check(&self.signature)?;
         let mut type_params = self.outer_types.clone();
         type_params.extend(signature::type_names(&self.signature.generics));

@@ -20,9 +20,9 @@ pub fn expand(option_tokens: TokenStream, item: TokenStream) -> TokenStream {
         let error = Error::new(Span::call_site(), message).into_compile_error();
         return quote!(#error #item);
     };
-    signature::name_impl_traits(&mut function.sig);
+    let named = signature::name_impl_traits(&mut function.sig);
     let mut options = KernelOptions::default();
-    let options_read = options.read(option_tokens);
+    let options_read = options.read(option_tokens).and(named);
     let params: Vec<Param> = typed_inputs(&function.sig)
         .enumerate()
         .map(Param::new)

@@ -37,8 +37,10 @@ pub fn check(signature: &Signature) -> Result<()> {
     }
 }
 
-/// Gives a name to each `impl Trait` parameter, so that generated code can mention its type.
-pub fn name_impl_traits(signature: &mut Signature) {
+/// Gives a name to each `impl Trait`, so that generated code can mention its type.
+///
+/// One in the result is a mistake, which is named too so that it gives just this error.
+pub fn name_impl_traits(signature: &mut Signature) -> Result<()> {
     struct Namer<'a>(&'a mut Generics);
 
     impl VisitMut for Namer<'_> {
@@ -65,6 +67,13 @@ pub fn name_impl_traits(signature: &mut Signature) {
             namer.visit_type_mut(&mut param.ty);
         }
     }
+    let (count, written) = (namer.0.params.len(), signature.output.clone());
+    namer.visit_return_type_mut(&mut signature.output);
+    if namer.0.params.len() > count {
+        let message = "device code cannot return an `impl Trait`; name the type";
+        return Err(Error::new_spanned(written, message));
+    }
+    Ok(())
 }
 
 /// The type with `lifetime` wherever one was left out.

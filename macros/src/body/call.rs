@@ -65,6 +65,15 @@ impl Translator<'_> {
             return self.struct_literal(expr);
         }
 
+        // These have no link, and rustc would only say that a trait is not a type.
+        let is_foreign =
+            |owner: &Ident| ["Default", "From", "Zeroable"].iter().any(|it| owner == it);
+        if owner(&path).is_some_and(is_foreign) {
+            let message = "device code cannot call this trait's functions; name a number's type, \
+                           as in `f32::default()`, or use a `const` for a struct";
+            return refuse(path, message);
+        }
+
         let function = self.hoist(span, &path);
         let numeric_trait = numeric_trait(&path);
         let result_slot = numeric_trait.map(|_| self.slot(span));

@@ -86,6 +86,11 @@ impl PartialEq for Host {
     }
 }
 
+#[device]
+fn opaque_result(n: usize) -> impl Iterator<Item = usize> {
+    0..n
+}
+
 fn main() {
     // The host functions exist all the same, so their callers add no errors.
     let mut out = Array::zeros(&CheckDevice::new(), 1).unwrap();

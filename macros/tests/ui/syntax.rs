@@ -37,6 +37,7 @@ kernels! { out, n;
     named_rest { let [first, rest @ ..] = [n; 3]; }
     macro_pattern { let line!() = 1; }
     struct_assignment { Pair(out[0], out[1]) = Pair(1, 2); }
+    foreign_trait { out[0] = Default::default(); }
 }
 
 impl Pair {

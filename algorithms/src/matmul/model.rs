@@ -2,7 +2,8 @@
 //!
 //! Unlike [`super::triton`]'s, this model pads the product to whole tiles, counts the rounds of
 //! workgroups that each compute unit runs, and charges for steps, launches and splits. Its constants
-//! were fitted to square products of `f16` and `f32` on an H200. Times are in clocks.
+//! were fitted to products of `f16` and `f32` on an H200, by least squares on the logarithm of the
+//! time, with most weight on the fastest configurations of each shape. Times are in clocks.
 
 use std::time::Duration;
 
@@ -11,31 +12,31 @@ use gridlane_core::{DeviceInfo, Figures};
 
 use super::Config;
 
-/// The share of its peak that a unit reaches: in strips, in other fragments, and with no matrix unit.
-const STRIP_EFFICIENCY: f64 = 0.65;
-const MATRIX_EFFICIENCY: f64 = 0.5;
-const VECTOR_EFFICIENCY: f64 = 0.68;
 /// The share of the memory's bandwidth that a product reaches.
-const MEMORY_EFFICIENCY: f64 = 0.8;
+const MEMORY_EFFICIENCY: f64 = 0.72;
 /// How many bytes cost a compute unit one clock that nothing hides.
-const FRAGMENT_BYTES: f64 = 480.0;
-const COPY_BYTES: f64 = 113.0;
-const STORE_BYTES: f64 = 85.0;
-const ZEROING_BYTES: f64 = 128.0;
+const FRAGMENT_BYTES: f64 = 228.0;
+const COPY_BYTES: f64 = 117.0;
+const ZEROING_BYTES: f64 = 205.0;
+/// Likewise for the elements of the result, whatever their size.
+const STORED_ELEMENTS: f64 = 4.5;
+/// On average, this many of a compute unit's subgroups wait for an earlier instruction's result.
+const STALLED_SUBGROUPS: f64 = 1.5;
 /// The wait at each barrier, for a copy from the cache and from memory, and at a group's two ends.
-const BARRIER: f64 = 100.0;
-const CACHE_LATENCY: f64 = 300.0;
-const MEMORY_LATENCY: f64 = 900.0;
-const GROUP_LATENCY: f64 = 3000.0;
-/// The seconds that each launch adds.
-const LAUNCH: f64 = 3.5e-6;
+const BARRIER: f64 = 190.0;
+const CACHE_LATENCY: f64 = 460.0;
+const MEMORY_LATENCY: f64 = 1420.0;
+const GROUP_LATENCY: f64 = 550.0;
+/// The seconds that the launch adds, and the second one of a split.
+const LAUNCH: f64 = 4e-6;
+const SECOND_LAUNCH: f64 = 2.7e-6;
 /// The subgroups that a compute unit runs at once.
 const SCHEDULERS: usize = 4;
 /// Splitting is not tried beyond this many workgroups for each compute unit.
 const MAX_SPLIT_GROUPS: usize = 16;
 
 /// How long a product of `[m, k]` by `[k, n]` takes in a configuration, if the device's figures are
-/// known. The model is meant for ranking; on the H200 that it was fitted to, it is within a tenth or so.
+/// known. The model is meant for ranking; on the H200 that it was fitted to, it is typically a tenth off.
 pub fn estimate_matmul<T: Float>(
     info: &DeviceInfo,
     shape: [usize; 3],
@@ -67,7 +68,6 @@ struct Model<'a> {
     cache_bytes: f64,
     /// Operations a clock, for one compute unit.
     peak: f64,
-    has_matrix_unit: bool,
 }
 
 impl<'a> Model<'a> {
@@ -92,7 +92,6 @@ impl<'a> Model<'a> {
                 .or(figures.l2_bytes)
                 .map_or(0.0, |bytes| bytes.value),
             peak: matrix.or(vector)?.value / units / clock,
-            has_matrix_unit: matrix.is_some(),
         })
     }
 
@@ -105,7 +104,6 @@ impl<'a> Model<'a> {
             bandwidth: 200.0,
             cache_bytes: 4e6,
             peak: 256.0,
-            has_matrix_unit: false,
         }
     }
 
@@ -132,10 +130,9 @@ impl<'a> Model<'a> {
         let latency = CACHE_LATENCY + missed.min(1.0) * (MEMORY_LATENCY - CACHE_LATENCY);
 
         let [rows, cols] = config.tile();
-        let stored = (rows * cols) as f64 * if parts > 1 { sum_bytes } else { bytes };
-        let zeroed = config.shared_bytes(self.info, self.element_bytes) as f64;
-        let ends =
-            stored / STORE_BYTES + zeroed / ZEROING_BYTES + self.step_bytes(config) / COPY_BYTES;
+        let storing = (rows * cols) as f64 / STORED_ELEMENTS;
+        let zeroing = config.shared_bytes(self.info, self.element_bytes) as f64 / ZEROING_BYTES;
+        let ends = storing + zeroing + self.step_bytes(config) / COPY_BYTES;
         let round = |together: f64| {
             steps as f64 * self.step(config, together, latency) + together * ends + GROUP_LATENCY
         };
@@ -145,9 +142,10 @@ impl<'a> Model<'a> {
 
         let traffic = (factors + m * n * bytes) / (MEMORY_EFFICIENCY * self.bandwidth);
         let first = LAUNCH + rounds.max(traffic) / self.clock;
+        let adding = parts as f64 * m * n * sum_bytes / self.bandwidth;
         match parts {
             1 => first,
-            _ => first + LAUNCH + parts as f64 * m * n * sum_bytes / self.bandwidth / self.clock,
+            _ => first + SECOND_LAUNCH + adding / self.clock,
         }
     }
 
@@ -161,17 +159,18 @@ impl<'a> Model<'a> {
     fn step(&self, config: Config, together: f64, latency: f64) -> f64 {
         let ([rows, cols], [down, across]) = (config.tile(), config.fragment);
         let subgroups = config.subgroup_count();
-        let (efficiency, lines_read) = match (config.is_in_strips(), self.has_matrix_unit) {
-            (true, _) => (STRIP_EFFICIENCY, rows + cols * subgroups / SCHEDULERS),
-            (_, true) => (MATRIX_EFFICIENCY, subgroups * (down + across)),
-            (_, false) => (VECTOR_EFFICIENCY, subgroups * (down + across)),
+        let lines_read = match config.is_in_strips() {
+            true => rows + cols * subgroups / SCHEDULERS,
+            false => subgroups * (down + across),
         };
-        let arithmetic = (2 * rows * cols * config.depth) as f64 / (efficiency * self.peak);
+        let arithmetic = (2 * rows * cols * config.depth) as f64 / self.peak;
         let reading = (lines_read * config.depth * self.element_bytes) as f64 / FRAGMENT_BYTES;
         let copying = self.step_bytes(config) / COPY_BYTES;
         let work = arithmetic + reading + copying;
-        let alone = work * SCHEDULERS.div_ceil(subgroups) as f64 + BARRIER;
-        (together * work).max(alone).max(latency + copying)
+        // A group with fewer subgroups than there are schedulers leaves some of them idle.
+        let issuing = work * together.max(SCHEDULERS.div_ceil(subgroups) as f64);
+        let running = (together * subgroups as f64).max(SCHEDULERS as f64);
+        (issuing * (1.0 + STALLED_SUBGROUPS / running) + BARRIER).max(latency + copying)
     }
 
     /// How many workgroups a compute unit has the registers and the shared memory for.

@@ -14,16 +14,17 @@
 
 mod builder;
 mod fold;
+mod layout;
 mod op;
 #[cfg(test)]
 mod tests;
 mod tidy;
 
 pub use builder::Builder;
+pub use layout::lay_out;
 pub use op::{
     Address, AtomicOp, Condition, Convert, Lane, Op, Relation, Rounding, ScalarOp, Shift, VectorOp,
 };
-pub use tidy::lay_out;
 
 use smallvec::SmallVec;
 

@@ -71,6 +71,40 @@ fn a_variable_is_updated_in_place_and_dead_code_goes() {
 }
 
 #[test]
+fn the_steps_of_an_update_take_no_register_of_their_own() {
+    let mut b = builder();
+    let (n, to) = (b.op(Op::Argument(8)), b.scratch(0));
+    let sum = b.variable(n);
+    let steps = [ScalarOp::Mul, ScalarOp::Xor, ScalarOp::Mul];
+    let next = steps.iter().fold(sum, |sum, &op| b.scalar(op, sum, n));
+    b.set(sum, next);
+    b.store(8, to, sum);
+    let insts = b.finish().insts;
+    let results: Vec<_> = insts.iter().filter_map(Inst::result).collect();
+    assert_eq!(results, [n, sum, sum, sum, sum]);
+}
+
+#[test]
+fn a_loop_that_starts_with_its_test_takes_one_branch_a_turn() {
+    let mut b = builder();
+    let (n, to, exit) = (b.op(Op::Argument(8)), b.scratch(0), b.label());
+    let left = b.variable(n);
+    let top = b.open_loop(&[left]);
+    let is_done = b.equals(left, 0);
+    b.branch(is_done, exit);
+    let next = b.scalar_imm(ScalarOp::Add, left, -1);
+    b.set(left, next);
+    b.jump(top);
+    b.close();
+    b.bind(exit);
+    b.store(8, to, left);
+    assert_eq!(
+        outline(b),
+        "Argument Copy Label Branch Label Add Branch Label Store Return"
+    );
+}
+
+#[test]
 fn the_common_path_falls_through() {
     let mut b = builder();
     let (n, to) = (b.op(Op::Argument(8)), b.scratch(0));

@@ -1,4 +1,6 @@
-//! What can only be done to a whole function: dropping dead code and copies, and ordering the rest.
+//! What can only be done to a whole function: dropping dead code and copies.
+
+use std::iter::successors;
 
 use super::*;
 
@@ -23,10 +25,12 @@ pub(super) fn remove_dead_code(function: &mut Function) {
         .retain(|inst| !matches!(inst, Inst::Set(result, _) if !live[result.index()]));
 }
 
-/// Computes values straight into the variables that they are copied to.
+/// Computes values straight into the variables that they are copied to, and so for the steps on
+/// the way from a variable's old value to its new one.
 ///
 /// ```text
-/// next = sum + x    =>    sum = sum + x
+/// step = sum + x    =>    sum = sum + x
+/// next = step + y         sum = sum + y
 /// sum = next
 /// ```
 pub(super) fn coalesce(function: &mut Function) {
@@ -48,11 +52,24 @@ pub(super) fn coalesce(function: &mut Function) {
         let mut result_set_at = at;
         if inst.is_control() {
             line_start = at;
-        } else if let Inst::Set(to, Op::Copy(from)) = *inst {
-            let born = set_at[from.index()];
-            let is_temporary = times_set[from.index()] == 1 && last_read[from.index()] == at;
-            if is_temporary && born > line_start && last_seen[to.index()] <= born {
-                merged_into[from.index()] = Some(to);
+        } else if let Inst::Set(to, Op::Copy(_)) = *inst {
+            let free_from = last_seen[to.index()].max(line_start + 1);
+            // An operand that lives only while `to` holds nothing, and the place where it is set.
+            let source = |reader: usize| {
+                let fits = |reg: &Reg| {
+                    (times_set[reg.index()], last_read[reg.index()]) == (1, reader)
+                        && function.regs[reg.index()] == function.regs[to.index()]
+                };
+                let operands = function.insts[reader].operands().into_iter().filter(fits);
+                let births = operands.map(|reg| (set_at[reg.index()], reg));
+                births.filter(|&(born, _)| born >= free_from).min()
+            };
+            let mut steps: Vec<_> = successors(source(at), |&(born, _)| source(born)).collect();
+            if steps.last().is_some_and(|&(born, _)| born > free_from) {
+                steps.truncate(1);
+            }
+            for (born, step) in steps {
+                merged_into[step.index()] = Some(to);
                 result_set_at = born;
             }
         }
@@ -76,72 +93,4 @@ pub(super) fn coalesce(function: &mut Function) {
         }
         !matches!(inst, Inst::Set(to, Op::Copy(from)) if to == from)
     });
-}
-
-/// Puts the code in its final order, with no spans: what is aside goes last, so that the common
-/// path takes no branch.
-pub fn lay_out(function: &mut Function) {
-    let (mut line, mut asides) = (Vec::new(), Vec::new());
-    // For each open span that is aside, the line that it interrupts and the label that resumes it.
-    let mut open: Vec<Option<(Vec<Inst>, Label)>> = Vec::new();
-    for &inst in &function.insts {
-        match inst {
-            Inst::Enter(Span::Aside) => {
-                let arm = detach_arm(&mut line, &mut function.labels);
-                open.push(arm.map(|(start, resume)| {
-                    (
-                        std::mem::replace(&mut line, vec![Inst::Label(start)]),
-                        resume,
-                    )
-                }));
-            }
-            Inst::Enter(_) => open.push(None),
-            Inst::Leave => {
-                if let Some((interrupted, resume)) = open.pop().flatten() {
-                    append(&mut line, Inst::Jump(resume));
-                    asides.extend(std::mem::replace(&mut line, interrupted));
-                }
-            }
-            _ => append(&mut line, inst),
-        }
-    }
-    line.append(&mut asides);
-    function.insts = line;
-}
-
-/// Makes the line skip the arm of a branch that comes next. Gives the labels of the arm's start and
-/// of the code after it.
-fn detach_arm(line: &mut Vec<Inst>, labels: &mut usize) -> Option<(Label, Label)> {
-    match *line.as_mut_slice() {
-        [.., Inst::Branch(ref mut skips, ref mut to)] => {
-            let start = Label(*labels);
-            *labels += 1;
-            *skips = !*skips;
-            Some((start, std::mem::replace(to, start)))
-        }
-        [.., Inst::Jump(resume), Inst::Label(start)] => {
-            line.truncate(line.len() - 2);
-            Some((start, resume))
-        }
-        _ => None,
-    }
-}
-
-/// Appends an instruction, and drops the jumps that it makes needless.
-fn append(line: &mut Vec<Inst>, inst: Inst) {
-    match (line.as_mut_slice(), inst) {
-        ([.., Inst::Jump(to) | Inst::Branch(_, to)], Inst::Label(here)) if *to == here => {
-            line.pop();
-            return append(line, inst);
-        }
-        ([.., Inst::Branch(condition, over), Inst::Jump(to)], Inst::Label(here))
-            if *over == here =>
-        {
-            (*condition, *over) = (!*condition, *to);
-            line.pop();
-        }
-        ([.., Inst::Jump(_) | Inst::Return], _) if !matches!(inst, Inst::Label(_)) => return,
-        _ => {}
-    }
-    line.push(inst);
 }

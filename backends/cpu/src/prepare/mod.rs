@@ -1,14 +1,16 @@
 //! The passes that bring a kernel's IR into the form that [`crate::widen`] takes.
 //!
-//! 1. [`expand`] rewrites the operations that vector units lack, and fuses multiplications.
-//! 2. [`defer`] collects atomic updates in a table for each thread.
-//! 3. [`localise`] gives each item its position and its own private memory.
-//! 4. [`split`] cuts the kernel at its barriers into *segments*, each of which runs for all the
+//! 1. [`bounds`] moves the checks of a loop's counter into its bound.
+//! 2. [`expand`] rewrites the operations that vector units lack, and fuses multiplications.
+//! 3. [`defer`] collects atomic updates in a table for each thread.
+//! 4. [`localise`] gives each item its position and its own private memory.
+//! 5. [`split`] cuts the kernel at its barriers into *segments*, each of which runs for all the
 //!    items of a group before the next starts.
 //!
 //! The result is no longer a valid kernel: it says what one *thread* does.
 
 mod bits;
+mod bounds;
 mod casts;
 mod defer;
 mod expand;
@@ -54,7 +56,9 @@ pub struct Prepared {
 /// Prepares a kernel. One that cannot observe its group gets its lanes along `free_axis`.
 pub fn prepare(source: &backend::Kernel, free_axis: usize) -> Prepared {
     let geometry = Geometry::new(source);
-    let (kernel, deferred) = defer::defer(expand::expand(source.ir()));
+    let merged = bounds::merge_bounds(source.ir());
+    let kernel = expand::expand(merged.as_ref().unwrap_or(source.ir()));
+    let (kernel, deferred) = defer::defer(kernel);
     let kernel = localise::localise(&kernel, geometry.as_ref());
     let (kernel, segments) = split::split(&kernel, geometry.as_ref());
     let lane_axis = geometry

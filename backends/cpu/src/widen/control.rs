@@ -419,11 +419,9 @@ fn is_empty(region: &Region) -> bool {
     region.insts.is_empty() && region.yields() && region.exit.values.is_empty()
 }
 
-/// An arm that does nothing but leave is taken to be rare: most end a loop.
+/// An arm that does nothing but compute, check and leave is taken to be rare: most end a loop.
 fn span_of(arm: &Region) -> Option<Span> {
-    let only_computes = arm
-        .insts
-        .iter()
-        .all(|inst| matches!(inst.op, ir::Op::Eval(_)));
-    (!arm.yields() && only_computes).then_some(Span::Aside)
+    use ir::Op::{Check, Eval, If};
+    let does_more = |inst: &ir::Inst| !matches!(inst.op, Eval(_) | Check { .. } | If { .. });
+    (!arm.yields() && !arm.any(&does_more)).then_some(Span::Aside)
 }

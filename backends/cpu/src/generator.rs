@@ -4,6 +4,8 @@ use std::any::Any;
 
 use crate::abi::Entry;
 use crate::lir::{Function, Target};
+use crate::prepare::Prepared;
+use crate::widen::prefers_wider;
 
 /// Why a generator gave no code.
 pub type Failure = Box<dyn std::error::Error>;
@@ -25,27 +27,50 @@ pub struct Generator {
     pub name: &'static str,
     /// What it offers.
     pub target: Target,
-    /// Translates a function that uses this much scratch memory for itself.
-    pub compile: fn(Function, usize) -> Result<Executable, Failure>,
+    /// What it also offers, to the kernels that gain by it.
+    pub wider: Option<Target>,
+    /// Translates a function for one of those, which uses this much scratch memory for itself.
+    pub compile: fn(Target, Function, usize) -> Result<Executable, Failure>,
 }
 
 impl Generator {
     /// The best one that this build has for this processor.
     pub fn best() -> Option<Self> {
-        Self::direct().or_else(Self::cranelift)
+        match Self::direct()[..] {
+            [] => Self::cranelift(),
+            [only] => Some(only),
+            [narrow, .., wide] => Some(Self {
+                target: narrow.target,
+                wider: Some(wide.target),
+                ..wide
+            }),
+        }
     }
 
-    fn direct() -> Option<Self> {
+    /// gridlane's own, one for each width of vector that this processor has, from the least up.
+    pub fn direct() -> Vec<Self> {
         #[cfg(target_arch = "x86_64")]
-        if crate::x86::is_supported() {
-            use crate::x86::{TARGET, compile};
-            return Some(Self {
-                name: "avx2",
-                target: TARGET,
+        {
+            use crate::x86::{InstructionSet, compile};
+            let sets = InstructionSet::ALL.into_iter();
+            let generator = |set: InstructionSet| Self {
+                name: set.name(),
+                target: set.target(),
+                wider: None,
                 compile,
-            });
+            };
+            sets.filter(|set| set.is_supported())
+                .map(generator)
+                .collect()
         }
-        None
+        #[cfg(not(target_arch = "x86_64"))]
+        Vec::new()
+    }
+
+    /// The target that suits a kernel.
+    pub fn target_for(&self, prepared: &Prepared) -> Target {
+        let pays = |&wider: &Target| prefers_wider(prepared, [self.target, wider]);
+        self.wider.filter(pays).unwrap_or(self.target)
     }
 
     /// Cranelift, if this build has it and it serves this processor.
@@ -56,7 +81,8 @@ impl Generator {
             return Some(Self {
                 name: "cranelift",
                 target: TARGET,
-                compile,
+                wider: None,
+                compile: |_, function, scratch_bytes| compile(function, scratch_bytes),
             });
         }
         None

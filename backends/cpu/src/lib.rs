@@ -54,7 +54,9 @@ impl Inner {
         // The most that any GPU has, so that whatever runs elsewhere runs here.
         info.limits.shared_bytes = 256 << 10;
         info.limits.memory_bytes = host::memory_bytes().unwrap_or(info.limits.memory_bytes);
+        let widest = generator.map(|it| it.wider.unwrap_or(it.target));
         info.hardware = processor::hardware();
+        info.hardware.vector_bytes = widest.map_or(0, |target| target.vector_bytes as u32);
         Self { info, generator }
     }
 }
@@ -93,6 +95,16 @@ impl CpuDevice {
         static DEVICE: LazyLock<Inner> =
             LazyLock::new(|| Inner::new("cpu:cranelift", Generator::cranelift()));
         DEVICE.generator.map(|_| Self(&DEVICE))
+    }
+
+    /// For each width of vector that the direct emitter has here, a device that uses no other.
+    #[doc(hidden)]
+    pub fn with_each_width() -> Vec<Self> {
+        static DEVICES: LazyLock<Vec<Inner>> = LazyLock::new(|| {
+            let device = |it: Generator| Inner::new(&format!("cpu:{}", it.name), Some(it));
+            Generator::direct().into_iter().map(device).collect()
+        });
+        DEVICES.iter().map(Self).collect()
     }
 
     /// The device that a processor with no code generator gets, to test it.

@@ -54,8 +54,10 @@ impl Program {
         if let Some(version) = self.versions[lane_axis].get() {
             return Ok(version);
         }
-        let widened = widen(&prepare(kernel, lane_axis), self.generator.target)?;
-        let executable = (self.generator.compile)(widened.function, widened.scratch_bytes)
+        let prepared = prepare(kernel, lane_axis);
+        let target = self.generator.target_for(&prepared);
+        let widened = widen(&prepared, target)?;
+        let executable = (self.generator.compile)(target, widened.function, widened.scratch_bytes)
             .map_err(|failure| Error::compile(kernel.name(), failure.to_string()))?;
         Ok(self.versions[lane_axis].get_or_init(|| Version {
             executable,

@@ -1,5 +1,6 @@
 //! The conformance suite, through each code generator.
 
+use gridlane_conformance::Suite;
 use gridlane_cpu::CpuDevice;
 
 gridlane_conformance::tests!(CpuDevice::new());
@@ -13,8 +14,17 @@ mod cranelift {
     );
 }
 
+/// The device chooses a width for each kernel, which would leave the other untested.
+#[test]
+fn each_width_of_vector_conforms_alone() {
+    let suite = Suite::new().retain(|case| case.area() != "large");
+    for device in CpuDevice::with_each_width() {
+        suite.assert_passes(&device);
+    }
+}
+
 #[test]
 fn a_processor_with_no_generator_interprets() {
-    let suite = gridlane_conformance::Suite::new().area("programs");
+    let suite = Suite::new().area("programs");
     suite.assert_passes(&CpuDevice::with_interpreter());
 }

@@ -11,13 +11,10 @@ use gridlane_core::backend::Strategy;
 use gridlane_cpu::CpuDevice;
 
 fn compare(seeds: impl IntoIterator<Item = u64>) {
-    let devices = [
-        CpuDevice::new().to_any(),
-        #[cfg(feature = "cranelift")]
-        CpuDevice::with_cranelift()
-            .expect("Cranelift serves this processor")
-            .to_any(),
-    ];
+    let generators = CpuDevice::with_each_width()
+        .into_iter()
+        .chain(CpuDevice::with_cranelift());
+    let devices: Vec<_> = generators.map(|device| device.to_any()).collect();
     let lanes = devices[0].info().subgroup_size;
     let reference = CheckDevice::playing("check:cpu", Strategy::Verbatim, |info| {
         info.subgroup_size = lanes

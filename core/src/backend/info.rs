@@ -83,6 +83,8 @@ pub struct Hardware {
     pub l3_bytes: u64,
     /// The size of a line of the L1 cache.
     pub line_bytes: u32,
+    /// The size of the widest vector that a CPU's code uses.
+    pub vector_bytes: u32,
 }
 
 /// What sort of processor a device is.

@@ -77,7 +77,9 @@ impl Translator<'_, '_> {
                 self.b.ins().bitselect(mask, yes, no)
             }
             Op::Permute { vector, indexes } => self.permute(vector, indexes),
-            Op::Join(low, high) => self.shuffle(low, high, |at| at / 8 * 16 + at % 8),
+            Op::Join { bytes, low, high } => {
+                self.shuffle(low, high, |at| at / bytes * 16 + at % bytes)
+            }
             Op::Narrow(low, high) => self.shuffle(low, high, |at| at / 4 * 8 + at % 4),
             Op::LoadVector { bytes: 16, from } => self.load(I32X4, from),
             Op::LoadVector { bytes, from } | Op::LoadSplat { bytes, from } => {

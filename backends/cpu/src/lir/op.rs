@@ -52,8 +52,9 @@ pub enum Op {
     Blend { mask: Reg, yes: Reg, no: Reg },
     /// The 32-bit lanes that `indexes` names, each modulo the number of lanes.
     Permute { vector: Reg, indexes: Reg },
-    /// The low halves of two vectors, one after the other.
-    Join(Reg, Reg),
+    /// The low `bytes` of two vectors, one after the other: half of each, or 16 bytes. The rest is
+    /// unspecified.
+    Join { bytes: u8, low: Reg, high: Reg },
     /// The low 32 bits of each 64-bit lane of two vectors, one after the other.
     Narrow(Reg, Reg),
     /// Reads the low `bytes` of a vector. The rest is unspecified.
@@ -168,6 +169,13 @@ impl VectorOp {
             self,
             Add | Mul | And | Or | Xor | MinUnsigned | MaxUnsigned | Equal | NotEqual
         )
+    }
+
+    /// Whether it gives a mask.
+    #[cfg(target_arch = "x86_64")]
+    pub fn compares(self) -> bool {
+        use VectorOp::*;
+        matches!(self, Equal | Greater | GreaterOrEqual | NotEqual)
     }
 }
 
@@ -314,7 +322,9 @@ impl Op {
                 vector: a,
                 indexes: b,
             }
-            | Self::Join(a, b)
+            | Self::Join {
+                low: a, high: b, ..
+            }
             | Self::Narrow(a, b) => [a, b].into_iter().for_each(visit),
             Self::Choose(Condition { left, right, .. }, a, b) => {
                 [a, b, left, right].into_iter().for_each(visit)

@@ -91,10 +91,7 @@ impl Widener<'_> {
     /// Applies a conversion that makes lanes half as wide.
     fn halve_width(&mut self, parts: &[Reg], convert: Convert) -> Parts {
         let halves = self.convert_each(parts, convert);
-        halves
-            .chunks(2)
-            .map(|pair| self.b.op(Op::Join(pair[0], pair[1])))
-            .collect()
+        self.join_pairs(&halves, self.target.vector_bytes / 2)
     }
 
     fn with_constant(&mut self, op: VectorOp, lane: Lane, parts: &[Reg], bits: u64) -> Parts {

@@ -291,18 +291,13 @@ impl Widener<'_> {
             };
             pieces.push(self.b.op(load));
         }
-        let per_part = self.target.vector_bytes / PIECE_BYTES;
-        let join = |pieces: &[Reg]| {
-            let part = pieces[1..]
-                .iter()
-                .fold(pieces[0], |low, &high| self.b.op(Op::Join(low, high)));
-            if ty.is_signed() {
-                self.wrap(part, ty)
-            } else {
-                part
-            }
-        };
-        pieces.chunks(per_part).map(join).collect()
+        for step in PIECE_BYTES.ilog2()..self.target.vector_bytes.ilog2() {
+            pieces = self.join_pairs(&pieces, 1 << step);
+        }
+        if ty.is_signed() {
+            pieces = pieces.iter().map(|&part| self.wrap(part, ty)).collect();
+        }
+        pieces
     }
 }
 

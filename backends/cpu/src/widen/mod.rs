@@ -19,6 +19,7 @@ mod arithmetic;
 mod atomic;
 mod control;
 mod convert;
+mod cost;
 mod host;
 mod lanes;
 mod memory;
@@ -40,6 +41,8 @@ use self::value::{Form, Wide};
 use crate::abi::{self, Request};
 use crate::lir::{Builder, Function, Op, Reg, ScalarOp, Target};
 use crate::prepare::{LANE, Prepared};
+
+pub use self::cost::prefers_wider;
 
 /// The alignment of the scratch memory, and of what is in it.
 pub const SCRATCH_ALIGN: usize = 64;

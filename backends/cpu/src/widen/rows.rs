@@ -3,6 +3,7 @@
 use gridlane_core::ir::{self, Inst};
 use smallvec::smallvec;
 
+use super::cost::Estimator;
 use super::shape::{Lanes, Shapes};
 use super::value::{Form, Wide};
 use super::{Chunk, Widener};
@@ -104,10 +105,9 @@ impl Widener<'_> {
         };
         let has_runs = pace == Pace::Common && length(segment) <= MAX_VERSIONED_SEGMENT;
         let for_runs = has_runs.then(|| shapes(Lanes::InRuns(axis)));
-        if for_runs
-            .as_ref()
-            .is_some_and(|shapes| self.prefers_scalars(segment, shapes))
-        {
+        let prefers_scalars =
+            |shapes| Estimator::new(self.kernel, shapes, self.target).prefers_scalars(segment);
+        if for_runs.as_ref().is_some_and(prefers_scalars) {
             let mut version = (shapes(Lanes::One), self.b.vector_lanes());
             self.for_each_row(|this| this.row_of_scalars(segment, &mut version));
         } else {

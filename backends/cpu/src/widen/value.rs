@@ -238,6 +238,19 @@ impl Widener<'_> {
             .collect()
     }
 
+    /// Joins the low `bytes` of each two neighbours.
+    pub(super) fn join_pairs(&mut self, vectors: &[Reg], bytes: usize) -> Parts {
+        let join = |pair: &[Reg]| Op::Join {
+            bytes: bytes as u8,
+            low: pair[0],
+            high: pair[1],
+        };
+        vectors
+            .chunks(2)
+            .map(|pair| self.b.op(join(pair)))
+            .collect()
+    }
+
     /// Combines two lists of vectors, pair by pair.
     pub(super) fn zip(&mut self, op: VectorOp, lane: Lane, a: &[Reg], b: &[Reg]) -> Parts {
         a.iter()

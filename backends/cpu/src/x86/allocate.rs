@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 use iced_x86::Register;
 use smallvec::SmallVec;
 
-use super::{SCALAR_REGISTERS, SCRATCH, VECTOR_BYTES, VECTOR_REGISTERS, vector};
+use super::{InstructionSet, SCALAR_REGISTERS, SCRATCH, vector};
 use crate::lir::{Address, Content, Function, Inst, Op, Reg, Span};
 
 /// Where a virtual register lives.
@@ -50,9 +50,14 @@ pub struct Allocation {
 }
 
 /// Places the registers, and appends the constants to `pool`. Spills start at `spills_start`.
-pub fn allocate(function: &mut Function, spills_start: usize, pool: &mut Vec<u8>) -> Allocation {
+pub fn allocate(
+    set: InstructionSet,
+    function: &mut Function,
+    spills_start: usize,
+    pool: &mut Vec<u8>,
+) -> Allocation {
     let mut places = vec![Place::Unused; function.regs.len()];
-    defer_loads(function, &mut places);
+    defer_loads(set, function, &mut places);
     let intervals = intervals(function, &places);
 
     let mut candidates = Vec::new();
@@ -75,10 +80,10 @@ pub fn allocate(function: &mut Function, spills_start: usize, pool: &mut Vec<u8>
 
     // For each machine register, the ends of the intervals that it holds, by their starts.
     let mut taken = vec![BTreeMap::new(); Register::values().len()];
-    let mut spilled = Vec::new();
+    let (vectors, mut spilled) = (Vec::from_iter(set.vectors()), Vec::new());
     for (reg, interval) in candidates {
         let class: &[Register] = if function.regs[reg].is_vector() {
-            &VECTOR_REGISTERS
+            &vectors
         } else {
             &SCALAR_REGISTERS
         };
@@ -102,7 +107,12 @@ pub fn allocate(function: &mut Function, spills_start: usize, pool: &mut Vec<u8>
             None => spilled.push((interval.start, interval.end, reg)),
         }
     }
-    let spills_end = assign_slots(spilled, spills_start, &mut places);
+    let spills_end = assign_slots(
+        spilled,
+        spills_start,
+        set.vector_bytes().into(),
+        &mut places,
+    );
     Allocation { places, spills_end }
 }
 
@@ -110,6 +120,7 @@ pub fn allocate(function: &mut Function, spills_start: usize, pool: &mut Vec<u8>
 fn assign_slots(
     mut spilled: Vec<(usize, usize, usize)>,
     start: usize,
+    slot_bytes: usize,
     places: &mut [Place],
 ) -> usize {
     spilled.sort_unstable();
@@ -120,16 +131,16 @@ fn assign_slots(
                 slots.pop();
                 offset
             }
-            _ => start + slots.len() * VECTOR_BYTES,
+            _ => start + slots.len() * slot_bytes,
         };
         slots.push(Reverse((until, offset)));
         places[reg] = Place::Spilled(offset as i32);
     }
-    start + slots.len() * VECTOR_BYTES
+    start + slots.len() * slot_bytes
 }
 
 /// Removes each vector load that its one reader can do for itself.
-fn defer_loads(function: &mut Function, places: &mut [Place]) {
+fn defer_loads(set: InstructionSet, function: &mut Function, places: &mut [Place]) {
     let count = function.regs.len();
     let mut mentions = vec![0; count];
     for inst in &function.insts {
@@ -150,7 +161,7 @@ fn defer_loads(function: &mut Function, places: &mut [Place]) {
             }
             continue;
         };
-        for (reg, wanted) in vector::memory_operands(op) {
+        for (reg, wanted) in vector::memory_operands(set, op) {
             let born = set_at[reg.index()];
             if let load @ Inst::Set(loaded, Op::LoadVector { bytes, from }) = function.insts[born]
                 && (loaded, bytes, mentions[reg.index()]) == (reg, wanted, 2)
@@ -258,6 +269,7 @@ fn overwritten(op: Op) -> Option<Reg> {
         Op::Copy(source)
         | Op::Scalar(_, source, _)
         | Op::Choose(_, _, source)
+        | Op::Blend { no: source, .. }
         | Op::Fma {
             operands: [_, _, source],
             ..

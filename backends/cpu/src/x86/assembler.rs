@@ -24,6 +24,8 @@ pub enum Operand {
     Pooled(usize),
     /// A constant, and the way that the instruction encodes it.
     Immediate(OpKind, i64),
+    /// Last, the mask register that says which lanes are moved. A load zeroes the others.
+    Under(Register),
 }
 
 impl Operand {
@@ -47,14 +49,15 @@ impl Operand {
         let Self::Register(register) = self else {
             return self;
         };
-        let first = if is_vector(register) {
-            Register::YMM0
-        } else {
-            Register::RAX
+        let first = match register {
+            _ if register >= Register::ZMM0 => Register::ZMM0,
+            _ if is_vector(register) => Register::YMM0,
+            _ => Register::RAX,
         };
         let number = register as u32 - first as u32;
         Self::Register(match bytes {
-            _ if is_vector(register) && bytes <= 16 => Register::XMM0 + number,
+            ..=16 if is_vector(register) => Register::XMM0 + number,
+            32 => Register::YMM0 + number,
             // The high bytes of the first four registers are numbered in between.
             1 if number >= 4 => Register::SPL + (number - 4),
             1 => Register::AL + number,
@@ -130,6 +133,10 @@ impl Assembler {
                 Operand::Immediate(kind, value) => {
                     instruction.set_op_kind(at, kind);
                     instruction.set_immediate_i64(at, value);
+                }
+                Operand::Under(mask) => {
+                    instruction.set_op_mask(mask);
+                    instruction.set_zeroing_masking(matches!(operands[0], Operand::Register(_)));
                 }
             }
         }

@@ -1,19 +1,22 @@
-//! The code generator for x86-64 with AVX2, FMA, F16C and BMI2.
+//! The code generator for x86-64 with AVX2 or AVX-512.
 //!
 //! After [`allocate`] has placed the registers, each instruction is translated on its own. A few
 //! machine registers are kept back, for operands that turn out to be in memory.
 
 mod allocate;
 mod assembler;
+mod avx2;
+mod avx512;
+mod codes;
 mod scalar;
+mod set;
 mod vector;
 
-use iced_x86::Register::{
-    R8, R9, R10, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, RSI, YMM0, YMM1, YMM2, YMM3,
-    YMM4, YMM5, YMM6, YMM7, YMM8, YMM9, YMM10, YMM11, YMM12, YMM13, YMM14, YMM15,
-};
+use iced_x86::Register::{R8, R9, R10, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, RSI};
 use iced_x86::{Code, OpKind, Register};
 use memmap2::MmapMut;
+
+pub use self::set::InstructionSet;
 
 use self::allocate::{Place, allocate};
 use self::assembler::{Assembler, Operand, is_vector};
@@ -21,42 +24,26 @@ use crate::abi::{self, Entry};
 use crate::generator::{Executable, Failure};
 use crate::lir::{self, Address, Function, Inst, Label, Op, Reg, Target};
 
-const VECTOR_BYTES: usize = 32;
-
-/// What this generator offers.
-pub const TARGET: Target = Target {
-    vector_bytes: VECTOR_BYTES,
-    vector_registers: VECTOR_REGISTERS.len(),
-    masked_moves: true,
-    half_floats: true,
-};
-
 /// Holds the address of the scratch memory.
 const SCRATCH: Register = RBX;
 /// Those that a call may change come first. `RAX`, `RDX` and `R11` are kept back.
 const SCALAR_REGISTERS: [Register; 11] = [RCX, RSI, RDI, R8, R9, R10, RBP, R12, R13, R14, R15];
 const CALLER_SAVED: usize = 6;
-const VECTOR_REGISTERS: [Register; 14] = [
-    YMM0, YMM1, YMM2, YMM3, YMM4, YMM5, YMM6, YMM7, YMM8, YMM9, YMM10, YMM11, YMM12, YMM13,
-];
-const SPARE_VECTORS: [Register; 2] = [YMM14, YMM15];
-
-/// Whether this processor can run the code.
-pub fn is_supported() -> bool {
-    is_x86_feature_detected!("avx2")
-        && is_x86_feature_detected!("fma")
-        && is_x86_feature_detected!("f16c")
-        && is_x86_feature_detected!("bmi2")
-}
 
 /// Translates a function that uses `scratch_bytes` of the scratch memory for itself.
-pub fn compile(mut function: Function, scratch_bytes: usize) -> Result<Executable, Failure> {
-    let mut pool = vector::fixed_constants();
-    let allocation = allocate(&mut function, scratch_bytes, &mut pool);
+pub fn compile(
+    target: Target,
+    mut function: Function,
+    scratch_bytes: usize,
+) -> Result<Executable, Failure> {
+    let set = InstructionSet::of(target);
+    let mut pool = avx2::fixed_constants();
+    let allocation = allocate(set, &mut function, scratch_bytes, &mut pool);
     lir::lay_out(&mut function);
 
     let mut emitter = Emitter {
         asm: Assembler::new(pool, function.labels + 1),
+        set,
         places: allocation.places,
         host_call: Label(function.labels),
         spare_constant: None,
@@ -82,6 +69,7 @@ pub fn compile(mut function: Function, scratch_bytes: usize) -> Result<Executabl
 
 struct Emitter<'a> {
     asm: Assembler,
+    set: InstructionSet,
     function: &'a Function,
     places: Vec<Place>,
     /// The routine that serves the request whose number is in `RAX`.
@@ -119,11 +107,11 @@ impl Emitter<'_> {
     /// `start` on. Gives the end of what it uses.
     fn host_call(&mut self, start: usize) -> usize {
         self.asm.bind(self.host_call);
-        let kept = VECTOR_REGISTERS
-            .iter()
-            .chain(&SCALAR_REGISTERS[..CALLER_SAVED]);
-        let slot = |at: usize| Operand::at(SCRATCH, (start + at * VECTOR_BYTES) as i32);
-        for (at, &register) in kept.clone().enumerate() {
+        let scalars = SCALAR_REGISTERS[..CALLER_SAVED].iter().copied();
+        let kept = self.set.vectors().chain(scalars);
+        let bytes = usize::from(self.set.vector_bytes());
+        let slot = |at: usize| Operand::at(SCRATCH, (start + at * bytes) as i32);
+        for (at, register) in kept.clone().enumerate() {
             self.move_any(is_vector(register), slot(at), register.into());
         }
         self.asm.emit(Code::VEX_Vzeroupper, &[]);
@@ -132,11 +120,11 @@ impl Emitter<'_> {
         // Two return addresses and six pushes leave the stack aligned to 16 bytes.
         self.asm
             .emit(Code::Call_rm64, &[Operand::at(SCRATCH, abi::SERVE_OFFSET)]);
-        for (at, &register) in kept.clone().enumerate() {
+        for (at, register) in kept.clone().enumerate() {
             self.move_any(is_vector(register), register.into(), slot(at));
         }
         self.asm.emit(Code::Retnq, &[]);
-        start + kept.count() * VECTOR_BYTES
+        start + kept.count() * bytes
     }
 }
 
@@ -147,7 +135,7 @@ impl Emitter<'_> {
             self.spare_constant = None;
         }
         match inst {
-            Inst::Set(result, op) => self.set(result, op),
+            Inst::Set(result, op) => self.assign(result, op),
             Inst::Store { bytes, to, value } if self.is_vector(value) => {
                 self.store_vector(bytes, to, value);
             }
@@ -184,9 +172,9 @@ impl Emitter<'_> {
         }
     }
 
-    fn set(&mut self, result: Reg, op: Op) {
+    fn assign(&mut self, result: Reg, op: Op) {
         let (vector, home) = (self.is_vector(result), self.operand(result));
-        let spare = if vector { SPARE_VECTORS[0] } else { RAX };
+        let spare = if vector { self.set.spare(0) } else { RAX };
         let to = if let Operand::Register(register) = home {
             register
         } else {
@@ -255,11 +243,12 @@ impl Emitter<'_> {
 
     /// At least one side is a register.
     fn move_any(&mut self, vector: bool, to: Operand, from: Operand) {
+        let [load, store] = codes::moves(self.set, self.set.vector_bytes());
         match to {
             _ if !vector => self.move_scalar(to, from),
             _ if to == from => {}
-            Operand::Register(_) => self.asm.emit(Code::VEX_Vmovups_ymm_ymmm256, &[to, from]),
-            _ => self.asm.emit(Code::VEX_Vmovups_ymmm256_ymm, &[to, from]),
+            Operand::Register(_) => self.asm.emit(load, &[to, from]),
+            _ => self.asm.emit(store, &[to, from]),
         }
     }
 

@@ -6,7 +6,9 @@ use iced_x86::Register::{self, R11, RAX, RDX};
 
 use super::allocate::Place;
 use super::assembler::Operand;
-use super::{Emitter, SCRATCH, SPARE_VECTORS};
+use super::codes::by_size;
+use super::vector::PIECE;
+use super::{Emitter, SCRATCH};
 use crate::lir::{Address, AtomicOp, Condition, Op, Reg, Relation, ScalarOp, Shift};
 
 /// The instructions that act on the outcome of a comparison.
@@ -85,19 +87,11 @@ impl Emitter<'_> {
                 return to;
             }
             Op::First { bytes, vector } => {
-                let vector = Operand::from(self.in_register(vector, SPARE_VECTORS[0]));
-                let code = if bytes == 4 {
-                    VEX_Vmovd_rm32_xmm
-                } else {
-                    VEX_Vmovq_rm64_xmm
-                };
-                self.asm.emit(code, &[result.low(bytes), vector.low(16)]);
+                let code = by_size(bytes, VEX_Vmovd_rm32_xmm, VEX_Vmovq_rm64_xmm);
+                let operands = [result.low(bytes), self.loaded(vector, 0).low(PIECE)];
+                self.emit(code, &operands);
             }
-            Op::SignBits(vector) => {
-                let vector = self.in_register(vector, SPARE_VECTORS[0]);
-                self.asm
-                    .emit(VEX_Vmovmskps_r32_ymm, &[result.low(4), vector.into()]);
-            }
+            Op::SignBits(vector) => self.sign_bits(result, vector),
             _ => self.asm.emit(INVALID, &[]),
         }
         to

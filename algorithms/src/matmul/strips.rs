@@ -6,11 +6,10 @@ use gridlane_core::lang::prelude::*;
 use gridlane_core::{Array, Result, Window, WindowMut};
 use gridlane_macros::kernel;
 
-/// With two vectors to a row, the sums take 10 of AVX2's registers. A sixth row would spill.
-const ROWS: usize = 5;
-const ROW_BYTES: usize = 64;
 /// The steps along the shared axis that share one turn of the loop, and its arithmetic on indexes.
 const STEPS: usize = 4;
+/// How much of `a` meets every strip of `b` before the next such block does. It stays in the cache.
+const BLOCK_BYTES: usize = 256 << 10;
 
 /// `a` is `[m, k]` and `b` is `[k, n]`.
 pub fn multiply<T: Float>(
@@ -18,20 +17,38 @@ pub fn multiply<T: Float>(
     a: Window<'_, T, 2>,
     b: Window<'_, T, 2>,
 ) -> Result<()> {
+    // A row of sums is two vectors. The sums take 24 of 32 registers, or 10 of 16.
+    match a.device().info().hardware.vector_bytes {
+        64.. => multiply_in::<T, 12>(c, a, b, 128),
+        _ => multiply_in::<T, 5>(c, a, b, 64),
+    }
+}
+
+/// Strips of `a` have `ROWS` rows, and the rows of those of `b` have `row_bytes`.
+fn multiply_in<T: Float, const ROWS: usize>(
+    c: WindowMut<'_, T, 2>,
+    a: Window<'_, T, 2>,
+    b: Window<'_, T, 2>,
+    row_bytes: usize,
+) -> Result<()> {
     let (device, [m, k], [_, n]) = (a.device(), a.shape(), b.shape());
-    let (depth, cols) = (k.next_multiple_of(STEPS), ROW_BYTES / size_of::<T::Total>());
+    let (depth, bytes) = (k.next_multiple_of(STEPS), size_of::<T::Total>());
+    let cols = row_bytes / bytes;
     let (down, across) = (m.div_ceil(ROWS), n.div_ceil(cols));
-    let mut a_strips = Array::scratch(&device, [down, depth, ROWS])?;
+    let block = (BLOCK_BYTES / (depth * ROWS * bytes)).clamp(1, down);
+    let blocks = down.div_ceil(block);
+    // With room for whole blocks, the compiler can prove the accesses of every group.
+    let mut a_strips = Array::scratch(&device, [blocks * block, depth, ROWS])?;
     let mut b_strips = Array::scratch(&device, [across, depth, cols])?;
-    pack_rows(&mut a_strips, a).launch([down, depth])?;
+    pack_rows::<T, ROWS>(&mut a_strips, a).launch([down, depth])?;
     pack_columns(&mut b_strips, b).launch([depth, across, cols])?;
-    multiply_strips(c, &a_strips, &b_strips, depth, cols)
-        .workgroup([1, 1, cols])
-        .launch_groups([across, down, 1])
+    multiply_strips::<T, ROWS>(c, &a_strips, &b_strips, depth, cols)
+        .workgroup([1, 1, 1, cols])
+        .launch_groups([blocks, across, block, 1])
 }
 
 #[kernel(crate = gridlane_core)]
-fn pack_rows<T: Float>(strips: &mut View<T::Total, 3>, a: &View<T, 2>) {
+fn pack_rows<T: Float, const ROWS: usize>(strips: &mut View<T::Total, 3>, a: &View<T, 2>) {
     let ([strip, k], [rows, depth]) = (global_index(), a.shape());
     for offset in 0..ROWS {
         let row = strip * ROWS + offset;
@@ -58,14 +75,18 @@ fn pack_columns<T: Float>(strips: &mut View<T::Total, 3>, b: &View<T, 2>) {
 }
 
 #[kernel(crate = gridlane_core)]
-fn multiply_strips<T: Float>(
+fn multiply_strips<T: Float, const ROWS: usize>(
     c: &mut View<T, 2>,
     a: &[T::Total],
     b: &[T::Total],
     depth: usize,
     #[constant] cols: usize,
 ) {
-    let ([b_strip, a_strip, _], [_, _, lane]) = (group_index(), local_index());
+    let ([block, b_strip, in_block, _], [_, _, block_len, _]) = (group_index(), group_counts());
+    let (a_strip, [_, _, _, lane]) = (block * block_len + in_block, local_index());
+    if a_strip * ROWS >= c.shape()[0] {
+        return;
+    }
     let mut sums = [<T::Total as Number>::ZERO; ROWS];
     for turn in 0..depth / STEPS {
         let k = turn * STEPS;

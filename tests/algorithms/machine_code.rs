@@ -33,7 +33,9 @@ fn source<T: Float>(like: DeviceInfo, dialect: Dialect) -> String {
 
 fn disassembly<T: Float>(target: &str) -> Option<String> {
     let target: GfxTarget = target.parse().unwrap();
-    require("hip", target.compile("probe", "// nothing"))?;
+    // Whatever HIP the system has may be too old for these targets, or spill where HIP 6 does not.
+    let chosen = std::env::var_os("GRIDLANE_HIP").ok_or("GRIDLANE_HIP names no HIP 6.3");
+    require("hip", chosen)?;
     let binary = target
         .compile("matmul", &source::<T>(target.info(), Dialect::Hip))
         .unwrap();

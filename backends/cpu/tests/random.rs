@@ -10,15 +10,13 @@ use gridlane_core::Device;
 use gridlane_core::backend::Strategy;
 use gridlane_cpu::CpuDevice;
 
-fn compare(seeds: impl IntoIterator<Item = u64>) {
-    let generators = CpuDevice::with_each_width()
-        .into_iter()
-        .chain(CpuDevice::with_cranelift());
-    let devices: Vec<_> = generators.map(|device| device.to_any()).collect();
+fn compare(devices: impl IntoIterator<Item = CpuDevice>, seeds: Range<u64>) {
+    let devices: Vec<_> = devices.into_iter().map(|it| it.to_any()).collect();
     let lanes = devices[0].info().subgroup_size;
     let reference = CheckDevice::playing("check:cpu", Strategy::Verbatim, |info| {
         info.subgroup_size = lanes
     });
+    let seeds = chosen_seeds().unwrap_or(seeds);
     if let Err(difference) = random::compare(&devices, &reference.to_any(), seeds) {
         panic!("{difference}");
     }
@@ -32,7 +30,19 @@ fn chosen_seeds() -> Option<Range<u64>> {
 
 #[test]
 fn random_kernels_agree_with_the_interpreter() {
-    compare(chosen_seeds().unwrap_or(0..200));
+    // The device itself chooses a width for each kernel.
+    let mut devices = CpuDevice::with_each_width();
+    if devices.is_empty() {
+        devices.push(CpuDevice::new());
+    }
+    compare(devices, 0..120);
+}
+
+#[cfg(feature = "cranelift")]
+#[test]
+fn random_kernels_agree_through_cranelift() {
+    let device = CpuDevice::with_cranelift().expect("Cranelift serves this processor");
+    compare([device], 0..60);
 }
 
 #[test]

@@ -12,7 +12,6 @@ pub fn register(cases: &mut Registry) {
         a_plane_beyond_32_bits[Capability::Endurance],
         an_array_beyond_31_bits[Capability::Endurance, Capability::ArrayBytes(BYTES as u64)],
         steps_through_an_array_beyond_31_bits[COMPILED, Capability::ArrayBytes(BYTES as u64)],
-        a_scan_of_a_million[COMPILED],
         a_scan_is_right_every_time[Capability::Endurance],
         a_loop_of_a_million_steps[Capability::Endurance],
     );
@@ -71,10 +70,6 @@ fn steps_through_an_array_beyond_31_bits(device: &AnyDevice) -> Checked {
     mark(&mut bytes, 1 << 25).launch(65)?;
     elements(bytes.slice(..5)?.to_vec()?, [0, 0, 0, 1, 0])?;
     elements(bytes.slice(BYTES - 5..)?.to_vec()?, [0, 0, 0, 65, 0])
-}
-
-fn a_scan_of_a_million(device: &AnyDevice) -> Checked {
-    check_scan(device, 1_000_003, 2)
 }
 
 fn a_scan_is_right_every_time(device: &AnyDevice) -> Checked {

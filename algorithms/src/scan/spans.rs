@@ -54,11 +54,15 @@ fn scan_lead<T: DeviceType>(
             exists: is_exclusive,
             total: init,
         };
-        for span in 0..lead {
-            let total = scan_span(out, x, span, prefix, op, is_exclusive);
-            prefix.push(total, op);
+        // With the first span apart, the loop's code knows that there is a prefix.
+        let first = scan_span(out, x, 0, prefix, op, is_exclusive);
+        prefix.push(first, op);
+        let mut carry = prefix.total;
+        for span in 1..lead {
+            let total = scan_span(out, x, span, Prefix::of(carry), op, is_exclusive);
+            carry = op.call(carry, total);
         }
-        totals[0] = prefix.total;
+        totals[0] = carry;
     } else {
         let first = (lead + group_id() - 1) * SPAN;
         let (mut total, end) = (x[first], (first + SPAN).min(x.len()));
@@ -76,10 +80,7 @@ fn scan_rest<T: DeviceType>(
     #[constant] is_exclusive: bool,
     lead: usize,
 ) {
-    let prefix = Prefix {
-        exists: true,
-        total: carries[group_id()],
-    };
+    let prefix = Prefix::of(carries[group_id()]);
     scan_span(out, x, lead + group_id(), prefix, op, is_exclusive);
 }
 

@@ -105,6 +105,18 @@ impl Emitter<'_> {
                         .emit(Lea_r64_m, &[to.into(), Operand::at(base, offset as i32)]);
                     return to;
                 }
+                (Operand::Register(base), Operand::Register(index))
+                    if to != base && to != index =>
+                {
+                    let sum = Operand::Memory {
+                        base,
+                        index,
+                        scale: 1,
+                        offset: 0,
+                    };
+                    self.asm.emit(Lea_r64_m, &[to.into(), sum]);
+                    return to;
+                }
                 _ => [Add_r64_rm64, Add_rm64_imm32],
             },
             ScalarOp::Sub => [Sub_r64_rm64, Sub_rm64_imm32],

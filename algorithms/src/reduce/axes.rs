@@ -44,9 +44,7 @@ macro_rules! ranges {
 ranges!(
     Range<usize>,
     ops::RangeInclusive<usize>,
-    ops::RangeFrom<usize>
-);
-ranges!(
+    ops::RangeFrom<usize>,
     ops::RangeTo<usize>,
     ops::RangeToInclusive<usize>,
     ops::RangeFull

@@ -172,11 +172,10 @@ impl Bounded<'_> {
     }
 }
 
+/// As [`Builder::when`], for code that is copied from the source.
 fn when(r: &mut Rewriter<'_>, cond: Value, write: impl FnOnce(&mut Rewriter<'_>)) {
     r.b.open();
     write(r);
     let then = r.b.close([]);
-    r.b.open();
-    let otherwise = r.b.close([]);
-    r.b.push_if(cond, then, otherwise);
+    r.b.push_if(cond, then, Region::default());
 }

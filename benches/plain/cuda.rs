@@ -25,7 +25,7 @@ pub fn ordinal(device: &AnyDevice) -> Option<usize> {
 pub fn open(name: &str) -> Result<AnyDevice> {
     let (kind, ordinal) = name.split_once(':').unwrap_or((name, "0"));
     Ok(match kind {
-        "ptx" => CudaDevice::without_nvrtc(ordinal.parse()?)?.to_any(),
+        "nvrtc" => CudaDevice::with_nvrtc(ordinal.parse()?)?.to_any(),
         _ => open_device(name)?,
     })
 }

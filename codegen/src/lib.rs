@@ -11,8 +11,8 @@ mod bulk;
 pub mod compile;
 pub mod emit;
 pub mod gpu;
+mod registers;
 pub mod schedule;
-mod swizzle;
 
 /// Tells the compiler from any other revision of it.
 pub const REVISION: [&str; 2] = [gridlane_ir::REVISION, env!("SOURCES_HASH")];

@@ -133,8 +133,13 @@ fn nvidia_uses_its_matrix_instructions() {
         ),
     ];
     for (target, source, instruction) in cases {
+        let copy = if target == hopper {
+            "cp.async.bulk"
+        } else {
+            "cp.async.cg"
+        };
         assert!(
-            source.contains(instruction) && source.contains("cp.async.cg"),
+            source.contains(instruction) && source.contains(copy),
             "{target} lacks {instruction}"
         );
         // Hopper's older instruction has two thirds of the speed.

@@ -62,6 +62,7 @@ fn lowered_for(unit: MatrixUnit) -> AnyDevice {
     let device = CheckDevice::playing(&format!("{unit:?}"), Strategy::Gpu, |info| {
         info.subgroup_size = unit.lanes() as usize;
         info.matrix_unit = Some(unit);
+        info.has_copy_engine = unit == MatrixUnit::Hopper;
         // So that a small sort has several tiles to a workgroup.
         info.saturation = 0;
         info.explores_schedules = true;

@@ -64,6 +64,7 @@ fn gpu(
     let mut info = DeviceInfo::new(target, target, DeviceKind::DiscreteGpu);
     (info.target, info.limits.shared_bytes) = (target.to_owned(), shared_kib << 10);
     (info.matrix_unit, info.subgroup_size) = (Some(unit), unit.lanes() as usize);
+    info.has_copy_engine = unit == MatrixUnit::Hopper;
     let hardware = &mut info.hardware;
     (hardware.compute_units, hardware.memory_bus_bits) = (units, bus_bits);
     (hardware.clock_khz, hardware.memory_clock_khz) = (1000 * mhz, 1000 * memory_mhz);

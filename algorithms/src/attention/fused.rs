@@ -4,13 +4,23 @@
 use gridlane_core::lang::matrix::{Accumulator, Left};
 use gridlane_core::lang::prelude::*;
 use gridlane_core::{Array, Result, Window, WindowMut};
-use gridlane_macros::kernel;
+use gridlane_macros::{device, kernel};
 
 use super::{Scores, Tiling};
 
 /// A row of partial results has this many more columns, so that it stays aligned. The first has the
 /// logarithm of the row's total weight.
 const EXTRA_COLUMNS: usize = 8;
+/// This many heads run side by side. Fewer would end on their longest workgroups, and more would not
+/// share their keys in the cache.
+const BAND: usize = 16;
+
+/// `2^x`, or 0 where that is subnormal, which is quicker.
+#[device(crate = gridlane_core)]
+fn power(x: f32) -> f32 {
+    let power = x.exp2();
+    if x < -126.0 { 0.0 } else { power }
+}
 
 /// `out` is `[batch, head, part, query, dim]`, where each part has `keys_each` of the keys.
 #[kernel(crate = gridlane_core)]
@@ -29,9 +39,13 @@ fn attend_tiles<
     keys_each: usize,
     #[constant] padding: usize,
 ) {
-    let ([batch, kv_head, member, part, turn], [_, _, group, _, turns]) =
-        (group_index(), group_counts());
-    let (head, rows) = (kv_head * group + member, ROWS * subgroup::count());
+    let ([band, part, turn, in_band], [_, _, turns, band_len]) = (group_index(), group_counts());
+    let ([batches, heads, ..], number) = (out.shape(), band * band_len + in_band);
+    if number >= batches * heads {
+        return;
+    }
+    let (batch, head, rows) = (number / heads, number % heads, ROWS * subgroup::count());
+    let kv_head = head / (heads / k.shape()[1]);
     let q = q.index_axis(0, batch).index_axis(0, head);
     let k = k.index_axis(0, batch).index_axis(0, kv_head);
     let v = v.index_axis(0, batch).index_axis(0, kv_head);
@@ -46,7 +60,6 @@ fn attend_tiles<
     let mut keys = shared::<T, _>([KEYS, DIM + padding]);
     let mut values = shared::<T, _>([KEYS, DIM + padding]);
     workgroup::copy(&mut queries, [0, 0], q, [first, 0], [rows, DIM]);
-    workgroup::copy(&mut keys, [0, 0], k, [start, 0], [KEYS, DIM]);
 
     // The weights so far are relative to each row's greatest score, `top`. That stays finite even
     // if the row sees no key.
@@ -54,20 +67,15 @@ fn attend_tiles<
     let mut total: Accumulator<T, ROWS, 1> = matrix::zeros();
     let mut top = matrix::map(total, |_, _| f32::MIN);
     for key in (start..end).step_by(KEYS) {
-        // The values arrive while the keys are in use, and then the next keys while the values are.
-        barrier();
+        workgroup::copy(&mut keys, [0, 0], k, [key, 0], [KEYS, DIM]);
         workgroup::copy(&mut values, [0, 0], v, [key, 0], [KEYS, DIM]);
+        barrier();
         let left: Left<T, ROWS, DIM> = matrix::load(&queries, [own, 0]);
         let mut products: Accumulator<T, ROWS, KEYS> = matrix::mul_add(
             left,
             matrix::load_transposed(&keys, [0, 0]),
             matrix::zeros(),
         );
-        barrier();
-        if key + KEYS < end {
-            workgroup::copy(&mut keys, [0, 0], k, [key + KEYS, 0], [KEYS, DIM]);
-        }
-
         if key + KEYS > scores.visible(first) {
             products = matrix::map(products, |[i, j], x| {
                 let is_visible = key + j < scores.visible(first + own + i);
@@ -76,10 +84,9 @@ fn attend_tiles<
         }
         let greatest = matrix::reduce_rows(products, f32::max);
         let new_top = matrix::zip(top, greatest, |_, top, x| top.max(x * scores.scale));
-        let shrink = matrix::zip(top, new_top, |_, old, new| (old - new).exp2());
-        let weights = matrix::zip_rows(products, new_top, |_, x, top| {
-            (x * scores.scale - top).exp2()
-        });
+        let shrink = matrix::zip(top, new_top, |_, old, new| power(old - new));
+        let weights =
+            matrix::zip_rows(products, new_top, |_, x, top| power(x * scores.scale - top));
         let added = matrix::reduce_rows(weights, |x, y| x + y);
         total = matrix::zip(total, shrink, |_, total, shrink| total * shrink);
         total = matrix::zip(total, added, |_, total, added| total + added);
@@ -88,6 +95,7 @@ fn attend_tiles<
         sums = matrix::zip_rows(sums, shrink, |_, sum, shrink| sum * shrink);
         let left: Left<T, ROWS, KEYS> = matrix::convert(weights);
         sums = matrix::mul_add(left, matrix::load(&values, [0, 0]), sums);
+        barrier();
     }
 
     let share = matrix::map(total, |_, total| total.max(f32::MIN_POSITIVE).recip());
@@ -143,8 +151,10 @@ fn launch<T: Float<Total = f32>, U: Number>(
 ) -> Result<()> {
     let kernel = match (tiling.dim, tiling.rows, tiling.keys) {
         (32, 32, _) => attend_tiles::<T, U, 32, 64, 32>,
+        (32, _, 128) => attend_tiles::<T, U, 16, 128, 32>,
         (32, ..) => attend_tiles::<T, U, 16, 64, 32>,
         (64, 32, _) => attend_tiles::<T, U, 32, 64, 64>,
+        (64, _, 128) => attend_tiles::<T, U, 16, 128, 64>,
         (64, ..) => attend_tiles::<T, U, 16, 64, 64>,
         (128, 32, _) => attend_tiles::<T, U, 32, 64, 128>,
         (128, _, 128) => attend_tiles::<T, U, 16, 128, 128>,
@@ -153,12 +163,13 @@ fn launch<T: Float<Total = f32>, U: Number>(
         (_, _, 64) => attend_tiles::<T, U, 16, 64, 256>,
         _ => attend_tiles::<T, U, 16, 32, 256>,
     };
-    let ([batch, heads, parts, queries, _], kv_heads) = (out.shape(), k.shape()[1]);
+    let [batch, heads, parts, queries, _] = out.shape();
+    let bands = (batch * heads).div_ceil(BAND);
     let (lanes, turns) = (
         q.device().info().subgroup_size,
         queries.div_ceil(tiling.queries()),
     );
     kernel(out, q, k, v, scores, keys_each, tiling.padding)
-        .workgroup([1, 1, 1, 1, tiling.subgroups * lanes])
-        .launch_groups([batch, kv_heads, heads / kv_heads, parts, turns])
+        .workgroup([1, 1, 1, tiling.subgroups * lanes])
+        .launch_groups([bands, parts, turns, (batch * heads).div_ceil(bands)])
 }

@@ -43,7 +43,7 @@ impl Tiling {
         let dim = DIMS.into_iter().find(|&padded| padded >= dim)?;
         let (subgroups, rows, keys) = match (unit, dim, queries > FEW_QUERIES) {
             // Hopper multiplies strips of 16 rows by a factor that stays in shared memory.
-            (Hopper, 128, true) => (8, 16, 128),
+            (Hopper, 64, true) => (8, 16, 128),
             (Hopper, 64.., true) => (8, 16, 64),
             // Elsewhere each subgroup loads the keys and the values, so it should use them twice.
             (Ampere | Hopper, ..=128, true) | (Cdna1 | Cdna2, ..=64, true) => (4, 32, 64),

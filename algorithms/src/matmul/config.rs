@@ -18,10 +18,12 @@ pub struct Config {
 }
 
 /// A subgroup's fragment, and how many of those make a tile.
-const SHAPES: [([usize; 2], [usize; 2]); 13] = [
+const SHAPES: [([usize; 2], [usize; 2]); 15] = [
     ([16, 256], [8, 1]),
+    ([16, 256], [4, 1]),
     ([16, 128], [8, 1]),
     ([16, 128], [4, 1]),
+    ([16, 64], [8, 1]),
     ([16, 64], [4, 1]),
     ([64, 64], [2, 4]),
     ([64, 64], [2, 2]),

@@ -1,6 +1,6 @@
 //! The product on a GPU. A workgroup computes a tile of the result, and each of its subgroups a
-//! fragment of that. The factors pass through shared memory, which holds two steps of each: one in
-//! use and one on its way.
+//! fragment of that. The factors pass through shared memory a step at a time, and the compiler
+//! pipelines that loop.
 
 use gridlane_core::lang::matrix::{Accumulator, Fragment, Left, Right, Role};
 use gridlane_core::lang::prelude::*;
@@ -38,16 +38,7 @@ impl Panel {
 
     fn shared_shape(self) -> [usize; 2] {
         let [rows, cols] = self.ordered(self.side, self.depth);
-        [2 * rows, cols + self.padding]
-    }
-
-    /// Where an element of a step is in shared memory.
-    fn place(self, step: usize, side: usize, depth: usize) -> [usize; 2] {
-        let ([rows, _], [row, col]) = (
-            self.ordered(self.side, self.depth),
-            self.ordered(side, depth),
-        );
-        [step % 2 * rows + row, col]
+        [rows, cols + self.padding]
     }
 
     fn fetch<T: Float>(self, tiles: &mut View<T, 2>, from: &View<T, 2>, side: usize, step: usize) {
@@ -55,7 +46,7 @@ impl Panel {
             self.ordered(side, step * self.depth),
             self.ordered(self.side, self.depth),
         );
-        workgroup::copy(tiles, self.place(step, 0, 0), from, corner, shape);
+        workgroup::copy(tiles, [0, 0], from, corner, shape);
     }
 }
 
@@ -102,27 +93,20 @@ fn multiply_tiles<T: Float, U: Number, const M: usize, const N: usize, const K: 
         (part * steps_each + steps_each).min(steps),
     );
 
-    let mut a_tiles = shared::<T, _>(left.shared_shape());
-    let mut b_tiles = shared::<T, _>(right.shared_shape());
-    left.fetch(&mut a_tiles, a, row, first);
-    right.fetch(&mut b_tiles, b, col, first);
+    let mut a_tile = shared::<T, _>(left.shared_shape());
+    let mut b_tile = shared::<T, _>(right.shared_shape());
     let mut sums: Accumulator<T, M, N> = matrix::zeros();
     for step in first..end {
+        left.fetch(&mut a_tile, a, row, step);
+        right.fetch(&mut b_tile, b, col, step);
         barrier();
-        if step + 1 < end {
-            left.fetch(&mut a_tiles, a, row, step + 1);
-            right.fetch(&mut b_tiles, b, col, step + 1);
-        }
+        #[unroll]
         for k in (0..left.depth).step_by(K) {
-            let x: Left<T, M, K> =
-                load(&a_tiles, left.place(step, own_row, k), left.is_depth_first);
-            let y: Right<T, K, N> = load(
-                &b_tiles,
-                right.place(step, own_col, k),
-                !right.is_depth_first,
-            );
+            let x: Left<T, M, K> = load(&a_tile, left.ordered(own_row, k), left.is_depth_first);
+            let y: Right<T, K, N> = load(&b_tile, right.ordered(own_col, k), !right.is_depth_first);
             sums = matrix::mul_add(x, y, sums);
         }
+        barrier();
     }
     let (row, col) = (row + own_row, col + own_col);
     let finished = matrix::map(sums, |[i, j], sum| match row + i < m && col + j < n {
@@ -184,13 +168,8 @@ fn launch<T: Float, U: Number>(
     let (a, b) = (turned_if(a_turns, a)?, turned_if(b_turns, b)?);
 
     // A fragment is as deep as one instruction, or deeper if it is multiplied in shared memory.
-    let is_deep = b_turns && config.depth == 128;
     let kernel = if const { size_of::<T>() == 2 } {
         match config.fragment {
-            // That needs the factor to start where a row of its tile does.
-            [16, 256] if is_deep => multiply_tiles::<T, U, 16, 256, 128>,
-            [16, 128] if is_deep => multiply_tiles::<T, U, 16, 128, 128>,
-            [16, 64] if is_deep => multiply_tiles::<T, U, 16, 64, 128>,
             [16, 256] => multiply_tiles::<T, U, 16, 256, 64>,
             [16, 128] => multiply_tiles::<T, U, 16, 128, 64>,
             [16, 64] => multiply_tiles::<T, U, 16, 64, 64>,

@@ -5,25 +5,36 @@ use std::fmt;
 use gridlane_core::backend::{Binary, Dialect, Kernel, Source};
 use gridlane_core::{Error, Result};
 
-use crate::nvrtc::{Needs, Nvrtc};
+use crate::driver::Driver;
+use crate::nvrtc::{Needs, Nvrtc, with_report};
 use crate::{SmTarget, search};
 
 pub enum Compiler {
     /// NVRTC, from CUDA C++.
     Nvrtc(&'static Nvrtc),
-    /// The driver, from our own PTX, for this reason.
-    Driver(String),
+    /// The driver, from our own PTX. If NVRTC was looked for, this is why it is not used.
+    Driver(Option<String>),
 }
 
 impl Compiler {
-    /// NVRTC comes first: the two have not been timed side by side.
+    /// The driver alone gives code that is as fast and starts sooner, so NVRTC must be asked for.
     pub fn choose(needs: Needs) -> Self {
-        Nvrtc::get(needs).map_or_else(Self::Driver, Self::Nvrtc)
+        match search::has_preference() {
+            true => Self::prefer_nvrtc(needs),
+            false => Self::Driver(None),
+        }
     }
 
-    pub fn toolchain(&self, target: SmTarget) -> Toolchain {
-        let takes_ptx = matches!(self, Self::Driver(_));
-        Toolchain { target, takes_ptx }
+    pub fn prefer_nvrtc(needs: Needs) -> Self {
+        Nvrtc::get(needs).map_or_else(|why| Self::Driver(Some(why)), Self::Nvrtc)
+    }
+
+    pub fn toolchain(&self, target: SmTarget, ordinal: usize) -> Toolchain {
+        let assembler = match self {
+            Self::Nvrtc(_) => Assembler::Nvrtc,
+            Self::Driver(_) => Assembler::Driver(Some(ordinal)),
+        };
+        Toolchain { target, assembler }
     }
 
     /// What the driver loads. It has a disk cache of its own for what it makes of PTX.
@@ -39,42 +50,58 @@ impl fmt::Display for Compiler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Nvrtc(nvrtc) => nvrtc.fmt(f),
-            Self::Driver(why) => write!(f, "the driver alone, from PTX: {why}"),
+            Self::Driver(None) => f.write_str("the driver alone, from PTX"),
+            Self::Driver(Some(why)) => write!(f, "the driver alone, from PTX: {why}"),
         }
     }
 }
 
-/// The language that kernels are printed in, and how to compile it with no GPU.
+/// The language that kernels are printed in, and how to compile it without loading it.
 #[derive(Clone, Copy)]
 pub struct Toolchain {
     target: SmTarget,
-    takes_ptx: bool,
+    assembler: Assembler,
+}
+
+#[derive(Clone, Copy)]
+enum Assembler {
+    Nvrtc,
+    /// That of the GPU with this number, if there is one.
+    Driver(Option<usize>),
 }
 
 impl Toolchain {
     /// For a GPU that need not be here. It is NVRTC, even if that is missing, unless it is switched off.
     pub fn of_architecture(target: SmTarget) -> Self {
-        Self {
-            target,
-            takes_ptx: search::is_switched_off(),
-        }
+        let assembler = match search::is_switched_off() {
+            true => Assembler::Driver(None),
+            false => Assembler::Nvrtc,
+        };
+        Self { target, assembler }
     }
 
     /// The source that the compiler gets.
     pub fn source(self, kernel: &Kernel) -> Result<Source> {
-        match self.takes_ptx {
-            true => self.target.ptx(kernel),
-            false => kernel.source(Dialect::Cuda),
+        match self.assembler {
+            Assembler::Nvrtc => kernel.source(Dialect::Cuda),
+            Assembler::Driver(_) => self.target.ptx(kernel),
         }
     }
 
     /// Compiles that afresh, and reports what it uses.
     pub fn compile(self, kernel: &str, source: &Source) -> Result<Binary> {
-        let reason =
-            "the driver compiles PTX only as it loads it; NVIDIA's ptxas can do so with no GPU";
-        match self.takes_ptx {
-            true => Err(Error::unavailable(self.target.to_string(), reason)),
-            false => self.target.compile(kernel, &source.text),
+        match self.assembler {
+            Assembler::Nvrtc => self.target.compile(kernel, &source.text),
+            Assembler::Driver(Some(ordinal)) => {
+                let linked =
+                    Driver::get().and_then(|driver| driver.assemble(ordinal, &source.text));
+                let (code, log) = linked.map_err(|why| Error::compile(kernel, why))?;
+                Ok(with_report(code, &log))
+            }
+            Assembler::Driver(None) => {
+                let reason = "the driver assembles PTX only for a GPU that is here, but NVIDIA's ptxas needs none";
+                Err(Error::unavailable(self.target.to_string(), reason))
+            }
         }
     }
 }

@@ -8,8 +8,11 @@ use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::ptr::{null, null_mut, without_provenance_mut};
 use std::sync::LazyLock;
 
-use cudarc::driver::sys::{CUdevice_attribute as Attribute, CUfunction_attribute, CUjit_option};
+use cudarc::driver::sys::{
+    CUdevice_attribute as Attribute, CUfunction_attribute, CUjit_option, CUjitInputType,
+};
 use gridlane_core::{DeviceInfo, DeviceKind};
+use gridlane_driver::tensor_map::{Encoded, Matrices};
 use gridlane_driver::{Address, Api, Raw, Status, functions};
 use libloading::Library;
 
@@ -39,6 +42,16 @@ functions! {
         fn cuCtxEnablePeerAccess(Raw, c_uint);
         fn cuMemcpyPeerAsync(Address, Raw, Address, Raw, usize, Raw);
         fn cuFuncSetAttribute(Raw, CUfunction_attribute, c_int);
+        fn cuLinkCreate_v2(c_uint, *mut CUjit_option, *mut Raw, *mut Raw);
+        fn cuLinkAddData_v2(
+            Raw, CUjitInputType, *const c_void, usize, *const c_char, c_uint, *mut CUjit_option, *mut Raw
+        );
+        fn cuLinkComplete(Raw, *mut *const u8, *mut usize);
+        fn cuLinkDestroy(Raw);
+        fn cuTensorMapEncodeTiled(
+            *mut Encoded, c_uint, c_uint, Address, *const u64, *const u64, *const u32, *const u32,
+            c_uint, c_uint, c_uint, c_uint
+        );
         fn cuModuleLoadDataEx(*mut Raw, *const c_void, c_uint, *mut CUjit_option, *mut Raw);
     }
 }
@@ -273,6 +286,29 @@ impl Driver {
         }
     }
 
+    /// The third axis steps by 16 bytes, so that a kernel can choose where its matrix starts.
+    pub fn encode_map(&self, matrices: Matrices, encoded: &mut Encoded) -> Status {
+        use cudarc::driver::sys::*;
+        let ([rows, cols], [box_rows, box_cols]) = (matrices.shape, matrices.box_shape);
+        // SAFETY: each list is as long as three axes demand. The driver only computes, and checks the numbers.
+        unsafe {
+            (self.setup.cuTensorMapEncodeTiled)(
+                encoded,
+                CUtensorMapDataType::CU_TENSOR_MAP_DATA_TYPE_UINT16 as c_uint,
+                3,
+                matrices.address,
+                [cols, rows, 1 << 31].as_ptr(),
+                [matrices.row_bytes, 16].as_ptr(),
+                [box_cols, box_rows, 1].as_ptr(),
+                [1; 3].as_ptr(),
+                CUtensorMapInterleave::CU_TENSOR_MAP_INTERLEAVE_NONE as c_uint,
+                CUtensorMapSwizzle::CU_TENSOR_MAP_SWIZZLE_128B as c_uint,
+                CUtensorMapL2promotion::CU_TENSOR_MAP_L2_PROMOTION_L2_128B as c_uint,
+                CUtensorMapFloatOOBfill::CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE as c_uint,
+            )
+        }
+    }
+
     /// Has the driver compile PTX and load the result. What its compiler objects to goes in `log`.
     ///
     /// # Safety
@@ -302,6 +338,49 @@ impl Driver {
         let errors = CStr::from_bytes_until_nul(&errors).unwrap_or_default();
         *log += errors.to_string_lossy().trim_end();
         status
+    }
+
+    /// The cubin that the driver makes of PTX for a GPU, and its assembler's report.
+    pub fn assemble(&self, ordinal: usize, ptx: &str) -> Result<(Vec<u8>, String), String> {
+        let what = "assemble the kernel";
+        self.check(what, self.make_current(&self.primary_context(ordinal)?))?;
+        let (text, mut log) = ([ptx.as_bytes(), b"\0"].concat(), vec![0u8; 16 << 10]);
+        let mut options = [
+            CUjit_option::CU_JIT_INFO_LOG_BUFFER,
+            CUjit_option::CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES,
+            CUjit_option::CU_JIT_LOG_VERBOSE,
+        ];
+        let [room, verbose] = [log.len() - 1, 1].map(without_provenance_mut);
+        let mut values = [log.as_mut_ptr().cast(), room, verbose];
+        let (mut link, mut code, mut len) = (null_mut(), null(), 0);
+        let (setup, kind) = (&self.setup, CUjitInputType::CU_JIT_INPUT_PTX);
+        // SAFETY: each option has its value, and the log outlives the link. The text ends in a NUL. The
+        // code is the link's, and is copied before that is destroyed.
+        let code = unsafe {
+            self.check(
+                what,
+                (setup.cuLinkCreate_v2)(3, options.as_mut_ptr(), values.as_mut_ptr(), &mut link),
+            )?;
+            let (start, name) = (text.as_ptr().cast(), c"kernel".as_ptr());
+            let added = (setup.cuLinkAddData_v2)(
+                link,
+                kind,
+                start,
+                text.len(),
+                name,
+                0,
+                null_mut(),
+                null_mut(),
+            );
+            let linked = self
+                .check(what, added)
+                .and_then(|()| self.check(what, (setup.cuLinkComplete)(link, &mut code, &mut len)))
+                .map(|()| std::slice::from_raw_parts(code, len).to_vec());
+            (setup.cuLinkDestroy)(link);
+            linked?
+        };
+        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default();
+        Ok((code, log.to_string_lossy().into_owned()))
     }
 
     /// # Safety

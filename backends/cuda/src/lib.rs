@@ -1,5 +1,5 @@
-//! The NVIDIA back end of gridlane. It loads the driver, and NVRTC if there is one, when it is first
-//! used, so a program that has it still builds and starts on a machine with neither.
+//! The NVIDIA back end of gridlane. It loads the driver when it is first used, so a
+//! program that has it still builds and starts on a machine with none.
 
 mod compiler;
 mod driver;
@@ -14,6 +14,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use gridlane_core::backend::{Kernel, Source};
 use gridlane_core::{DeviceInfo, Error, Result};
+use gridlane_driver::tensor_map::{Encoded, Matrices};
 use gridlane_driver::{Address, Api, Gpu, Raw, Status, Vendor};
 
 use compiler::Compiler;
@@ -40,12 +41,11 @@ impl CudaDevice {
         Self::open(ordinal, format!("cuda:{ordinal}"), Compiler::choose)
     }
 
-    /// The same GPU as a device of its own, `ptx:n`, that does without NVRTC. It is for comparing the two
-    /// compilers in one process.
+    /// The same GPU as a device of its own, `nvrtc:n`, whose kernels NVRTC compiles. It is for comparing
+    /// the two compilers in one process.
     #[doc(hidden)]
-    pub fn without_nvrtc(ordinal: usize) -> Result<Self> {
-        let asked = |_| Compiler::Driver("that was asked for".to_owned());
-        Self::open(ordinal, format!("ptx:{ordinal}"), asked)
+    pub fn with_nvrtc(ordinal: usize) -> Result<Self> {
+        Self::open(ordinal, format!("nvrtc:{ordinal}"), Compiler::prefer_nvrtc)
     }
 
     fn open(ordinal: usize, id: String, choose: fn(Needs) -> Compiler) -> Result<Self> {
@@ -66,7 +66,7 @@ impl CudaDevice {
         open.iter().find(|it| it.0.0.info().id == id).cloned()
     }
 
-    /// What compiles its kernels, and if that is not NVRTC, why.
+    /// What compiles its kernels, and why that is not NVRTC if that was asked for.
     #[doc(hidden)]
     pub fn compiler(&self) -> String {
         self.0.0.compiler.to_string()
@@ -105,6 +105,7 @@ impl fmt::Debug for CudaDevice {
 
 struct Cuda {
     driver: &'static Driver,
+    ordinal: usize,
     compiler: Compiler,
     context: Context,
     description: Description,
@@ -120,6 +121,7 @@ impl Cuda {
         });
         Ok(Self {
             driver,
+            ordinal,
             compiler,
             context: driver.primary_context(ordinal)?,
             description,
@@ -127,7 +129,8 @@ impl Cuda {
     }
 
     fn toolchain(&self) -> Toolchain {
-        self.compiler.toolchain(self.description.target)
+        self.compiler
+            .toolchain(self.description.target, self.ordinal)
     }
 }
 
@@ -169,6 +172,10 @@ unsafe impl Vendor for Cuda {
             // SAFETY: `compile` ended the text in a NUL.
             Compiler::Driver(_) => unsafe { self.driver.load_ptx(module, image, log) },
         }
+    }
+
+    fn encode_map(&self, matrices: Matrices, encoded: &mut Encoded) -> Status {
+        self.driver.encode_map(matrices, encoded)
     }
 
     fn has_unified_memory(&self) -> bool {

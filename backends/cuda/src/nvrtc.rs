@@ -1,6 +1,6 @@
 //! NVIDIA's run-time compiler.
 
-use std::ffi::c_int;
+use std::ffi::{OsString, c_int};
 use std::fmt;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
@@ -94,7 +94,8 @@ impl Nvrtc {
     }
 
     fn find(needs: Needs) -> Result<Self, String> {
-        let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty());
+        let is_path = |value: &OsString| !(value.is_empty() || value.eq_ignore_ascii_case("on"));
+        let variable = |name: &str| std::env::var_os(name).filter(is_path);
         let mut refusals = Vec::new();
         for path in search::candidates(needs.best_major(), &variable) {
             let loaded = Self::load(&path);
@@ -241,13 +242,14 @@ impl Nvrtc {
             &[&architecture, "--ptxas-options=-v"],
             output,
         )?;
-        let before = |unit: &str| log.split_once(unit)?.0.rsplit(' ').next()?.parse().ok();
-        Ok(Binary::new(
-            code,
-            before(" registers"),
-            before(" bytes spill stores"),
-        ))
+        Ok(with_report(code, &log))
     }
+}
+
+/// Machine code, with what the assembler's log says of it.
+pub fn with_report(code: Vec<u8>, log: &str) -> Binary {
+    let before = |unit: &str| log.split_once(unit)?.0.rsplit(' ').next()?.parse().ok();
+    Binary::new(code, before(" registers"), before(" bytes spill stores"))
 }
 
 impl fmt::Display for Nvrtc {

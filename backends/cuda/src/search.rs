@@ -5,12 +5,18 @@ use std::path::PathBuf;
 
 use gridlane_driver::python;
 
-/// Names the library, or its folder. If it is set, nowhere else is tried.
+/// `on` has kernels compiled by NVRTC, and so does the path of the library or its folder, which is then
+/// the only one tried. `off` keeps it from being loaded for anything.
 pub const OVERRIDE: &str = "GRIDLANE_NVRTC";
 
 /// Whether the user has asked for the driver alone.
 pub fn is_switched_off() -> bool {
     std::env::var_os(OVERRIDE).is_some_and(|value| value.eq_ignore_ascii_case("off"))
+}
+
+/// Whether the user has asked for NVRTC to compile kernels, or for it to be left alone.
+pub fn has_preference() -> bool {
+    std::env::var_os(OVERRIDE).is_some_and(|value| !value.is_empty())
 }
 
 type Variable<'a> = &'a dyn Fn(&str) -> Option<OsString>;

@@ -42,6 +42,7 @@ impl SmTarget {
             80.. => Some(MatrixUnit::Ampere),
             _ => None,
         };
+        info.has_copy_engine = self.0 == 90;
         info
     }
 }

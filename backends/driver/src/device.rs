@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use crate::gpu::RELAXED;
 use crate::resources::{Buffer, Event, Instance, Owned, Program, Stream};
-use crate::{Address, Api, Gpu, Raw, Status, Vendor};
+use crate::{Address, Api, Gpu, Raw, Status, Vendor, tensor_map};
 
 /// Both drivers' code for "out of memory".
 const OUT_OF_MEMORY: Status = 2;
@@ -154,6 +154,7 @@ unsafe impl<V: Vendor> Device for Gpu<V> {
             function: function.expose_provenance(),
             threads: kernel.threads().unwrap_or(1),
             dynamic_shared_bytes: source.dynamic_shared_bytes,
+            maps: tensor_map::of_kernel(kernel.ir()),
             _module: module,
             _image: image,
         }))
@@ -170,11 +171,16 @@ unsafe impl<V: Vendor> Device for Gpu<V> {
         for &binding in dispatch.buffers() {
             addresses.push(Buffer::<V>::address(binding)?);
         }
+        let mut maps = SmallVec::<[_; 2]>::new();
+        for &(buffer, map) in &program.maps {
+            maps.push(self.encode(map, addresses[buffer], dispatch.words())?);
+        }
         let mut params = SmallVec::<[Raw; 17]>::new();
         for address in &mut addresses {
             params.push(std::ptr::from_mut(address).cast());
         }
         params.push(dispatch.words().as_ptr().cast_mut().cast());
+        params.extend(maps.iter_mut().map(|map| std::ptr::from_mut(map).cast()));
         let (function, [x, y, z]) = (
             std::ptr::with_exposed_provenance_mut(program.function),
             dispatch.grid(),

@@ -11,6 +11,7 @@ pub mod python;
 mod raw;
 mod resources;
 mod rtc;
+pub mod tensor_map;
 mod transfer;
 mod vendor;
 

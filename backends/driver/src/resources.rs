@@ -4,6 +4,7 @@ use std::any::Any;
 
 use gridlane_core::Result;
 use gridlane_core::backend::{Binding, Handle, Mapping};
+use gridlane_ir::ir::TensorMap;
 
 use crate::{Address, Gpu, Raw, Status, Vendor};
 
@@ -84,6 +85,8 @@ pub struct Program<V: Vendor> {
     pub function: usize,
     pub threads: u32,
     pub dynamic_shared_bytes: u32,
+    /// Each with the position of its buffer.
+    pub maps: Vec<(usize, TensorMap)>,
     pub _module: Owned<V, Raw>,
     /// HIP keeps a pointer to it for debuggers, so it is dropped after the module.
     pub _image: Vec<u8>,

@@ -3,6 +3,7 @@
 use gridlane_core::backend::{Kernel, Source};
 use gridlane_core::{DeviceInfo, Result};
 
+use crate::tensor_map::{Encoded, Matrices};
 use crate::{Address, Api, Raw, Status};
 
 /// One GPU, as far as CUDA and HIP differ.
@@ -43,6 +44,13 @@ pub unsafe trait Vendor: Send + Sync + 'static {
     unsafe fn load(&self, module: &mut Raw, image: &[u8], _log: &mut String) -> Status {
         // SAFETY: the caller's promise.
         unsafe { (self.api().load_module)(module, image.as_ptr().cast()) }
+    }
+
+    /// Encodes a tensor map. Only a device with a copy engine is asked to.
+    fn encode_map(&self, _matrices: Matrices, _encoded: &mut Encoded) -> Status {
+        /// Both drivers' code.
+        const NOT_SUPPORTED: Status = 801;
+        NOT_SUPPORTED
     }
 
     /// Follows each call that fails, for a driver that keeps the error for the thread.

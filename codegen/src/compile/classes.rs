@@ -6,6 +6,7 @@ use gridlane_ir::analysis::loops::{Induction, Loop};
 use gridlane_ir::analysis::ranges::Ranges;
 use gridlane_ir::ir::*;
 use gridlane_ir::target::{DeviceInfo, VECTOR_BYTES};
+use gridlane_ir::tile::copy::Copy;
 
 use super::{Groups, Request, Source};
 use crate::gpu::{Assumptions, ExtentClass, Size, atomics, lookup_tables};
@@ -290,21 +291,21 @@ fn divisors(
     let (mut indexes, mut lanes) = (Vec::new(), 1);
     kernel.body.walk(&mut |inst| {
         let access = match inst.op {
-            Op::Load { memory, index } | Op::Store { memory, index, .. } => Some((memory, index)),
-            Op::Tile {
-                op: TileOp::Copy(run),
-                ref operands,
-            } => Some((run.from, operands[1])),
-            _ => None,
+            Op::Load { memory, index } | Op::Store { memory, index, .. } => {
+                Some((memory, vec![index]))
+            }
+            _ => Copy::made_by(inst).map(|Copy { from, corner, .. }| {
+                (from.memory, vec![from.start, from.strides[0], corner[1]])
+            }),
         };
-        if let Some((memory, index)) = access
+        if let Some((memory, parts)) = access
             && let Memory {
                 space: Space::Global { .. },
                 element_bytes,
                 ..
             } = kernel.header.memories[memory]
         {
-            indexes.push(index);
+            indexes.extend(parts);
             lanes = lanes.max((VECTOR_BYTES / element_bytes.max(1)).next_power_of_two());
         }
     });

@@ -3,6 +3,7 @@
 use gridlane_ir::analysis::def_use::DefUse;
 use gridlane_ir::analysis::uniformity::{Loads, Uniformity};
 use gridlane_ir::ir::*;
+use gridlane_ir::tile::copy::Copy;
 
 /// The tests of how far an integer is from its type's greatest value, such as `..=` and `step_by` make
 /// in each iteration. Hardly any launch comes near.
@@ -31,29 +32,41 @@ fn is_headroom(value: Value, definitions: &HandleMap<Value, Expr>) -> bool {
 /// The tests of an item's position that a branch or a selection depends on.
 pub fn of_position(kernel: &Kernel) -> Vec<Value> {
     let uniformity = Uniformity::new(kernel, Loads::MayRace);
-    let def_use = DefUse::new(kernel, |inst| {
-        matches!(
-            inst.op,
-            Op::Eval(Expr::Unary(..) | Expr::Binary(..) | Expr::Select(..))
-        )
-    });
     let mut conditions = Vec::new();
     kernel.body.walk(&mut |inst| {
         if let Op::If { cond, .. } | Op::Eval(Expr::Select(cond, ..)) = inst.op {
             conditions.push(cond);
         }
     });
-    let decides = def_use.closure(conditions);
-    let mut guards = Vec::new();
+    let mut guards = comparisons(kernel, conditions);
+    guards.retain(|&guard| !uniformity.of(guard).is_uniform());
+    guards
+}
+
+/// The tests behind one of the conditions of each tile's copy.
+pub fn of_copies(kernel: &Kernel, condition: fn(Copy) -> Value) -> Vec<Value> {
+    let mut conditions = Vec::new();
+    kernel
+        .body
+        .walk(&mut |inst| conditions.extend(Copy::made_by(inst).map(condition)));
+    comparisons(kernel, conditions)
+}
+
+/// The comparisons that some conditions are made of.
+fn comparisons(kernel: &Kernel, conditions: Vec<Value>) -> Vec<Value> {
+    let def_use = DefUse::new(kernel, |inst| {
+        matches!(
+            inst.op,
+            Op::Eval(Expr::Unary(..) | Expr::Binary(..) | Expr::Select(..))
+        )
+    });
+    let (decides, mut found) = (def_use.closure(conditions), Vec::new());
     kernel.body.walk(&mut |inst| {
-        if let Op::Eval(Expr::Compare(..)) = inst.op
-            && decides.contains(inst.result())
-            && !uniformity.of(inst.result()).is_uniform()
-        {
-            guards.push(inst.result());
+        if matches!(inst.op, Op::Eval(Expr::Compare(..))) && decides.contains(inst.result()) {
+            found.push(inst.result());
         }
     });
-    guards
+    found
 }
 
 /// Those of the guards that depend on an extent of a view, as the tests for a ragged tile do.

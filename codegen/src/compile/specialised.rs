@@ -70,7 +70,8 @@ impl Specialised {
     pub fn new(source: &Source, constants: Constants, simplified: Simplified) -> Self {
         let Simplified { ir, tables } = simplified;
         let definitions = ir.definitions();
-        let overflow_guards = guards::of_overflow(&ir, &definitions);
+        let mut overflow_guards = guards::of_overflow(&ir, &definitions);
+        overflow_guards.extend(guards::of_copies(&ir, |copy| copy.is_short));
         let mut guards = overflow_guards.clone();
         // Elsewhere such a guard costs little, and deciding it would make more sizes into variants.
         if source.observes_group {
@@ -79,6 +80,7 @@ impl Specialised {
         let mut edge_guards = Vec::new();
         if source.has_tiles {
             edge_guards = guards::of_edges(&ir, &guards[overflow_guards.len()..]);
+            edge_guards.extend(guards::of_copies(&ir, |copy| copy.is_whole));
             guards = [&overflow_guards[..], &edge_guards].concat();
         }
         Self {
@@ -293,10 +295,12 @@ impl Specialised {
             advice,
         };
         explanation.lowered(scheduling, &lowered);
+        let resident =
+            gpu::resident_groups(&lowered, &cx).unwrap_or(chosen.estimate.resident_groups);
         Ok(Variant::of_threads(
             lowered,
             logs,
-            chosen.estimate.resident_groups,
+            resident,
             &cx,
             explanation,
         ))

@@ -2,7 +2,9 @@
 
 use gridlane_ir::ir::*;
 
-use crate::swizzle::ATOM_BYTES;
+/// Hopper's copy engine and matrix unit take the swizzle's permutation from an address's bits, so
+/// their memories must start where its period does.
+const SWIZZLED_ALIGNMENT: u64 = 1024;
 
 /// Every memory is aligned to the widest access.
 pub(super) const ALIGNMENT: u64 = gridlane_ir::target::VECTOR_BYTES;
@@ -31,13 +33,19 @@ pub(super) struct Layout {
 
 impl Layout {
     /// `static_bytes` is the most shared memory that can be declared with a size.
-    pub fn new(header: &Header, swizzled: &HandleMap<MemoryId, u64>, static_bytes: u128) -> Self {
-        // Atoms are aligned to their size, which putting them first keeps up.
+    pub fn new(kernel: &Kernel, static_bytes: u128) -> Self {
+        let (header, mut swizzled) = (&kernel.header, HandleSet::default());
+        kernel.body.walk(&mut |inst| match inst.op.tile() {
+            Some(TileOp::CopyBox(copy)) => _ = swizzled.insert(copy.to),
+            Some(op @ TileOp::MultiplyShared(_)) => swizzled.extend(op.shared()),
+            _ => {}
+        });
+        // Their sizes are whole periods, so putting them first aligns them all.
         let mut memories: Vec<_> = header.memories.iter().collect();
         memories.sort_by_key(|&(id, _)| !swizzled.contains(id));
-        let dynamic_alignment = match memories.first() {
-            Some(&(id, _)) if swizzled.contains(id) => Some(ATOM_BYTES),
-            _ => (header.shared_bytes() > static_bytes).then_some(ALIGNMENT),
+        let dynamic_alignment = match swizzled.is_empty() {
+            false => Some(SWIZZLED_ALIGNMENT),
+            true => (header.shared_bytes() > static_bytes).then_some(ALIGNMENT),
         };
         let mut dynamic_bytes = 0;
         let place = |(id, memory): (MemoryId, &Memory)| {

@@ -4,11 +4,12 @@
 //! defines, and includes no header, since headers take longer to compile than most kernels. The
 //! user's own names and texts never reach it, but for the ASCII letters of the kernel's name.
 
+mod assembly;
+mod asynchronous;
 mod convergence;
 mod dialect;
 mod expr;
 mod memories;
-mod multiply_shared;
 mod outline;
 pub mod ptx;
 mod tile;
@@ -19,13 +20,11 @@ pub use dialect::Dialect;
 
 use std::fmt::Write;
 
-use gridlane_ir::analysis::affine::Polynomials;
 use gridlane_ir::analysis::def_use::DefUse;
 use gridlane_ir::analysis::loops::{CountedExit, Loop, is_loop};
 use gridlane_ir::ir::*;
 
 use crate::gpu::NativeGroup;
-use crate::swizzle;
 use expr::c_type;
 use memories::{Layout, Place};
 use workarounds::Workarounds;
@@ -69,9 +68,7 @@ pub fn emit(kernel: &Kernel, group: NativeGroup, mapped: &[usize], dialect: Dial
             Dialect::Hip => HandleSet::default(),
         },
         targets: HandleMap::new(),
-        tile_indexes: Polynomials::of_tiles(kernel),
-        swizzled: swizzle::row_bytes(kernel),
-        before_barrier: tile::before_barrier(kernel),
+        maps: kernel.tensor_maps(),
         workarounds: Workarounds::find(kernel, mapped, dialect),
         calls: outline::calls(kernel, dialect),
         paired: HandleMap::new(),
@@ -84,11 +81,16 @@ pub fn emit(kernel: &Kernel, group: NativeGroup, mapped: &[usize], dialect: Dial
         printer.line(statement);
     }
     printer.insts(&kernel.body, &[]);
-    printer.finish_tiles();
+    let mut maps = String::new();
+    for map in printer.maps.clone() {
+        printer.declare("struct alignas(64) gl_map { u64 at[16]; };\n".to_owned());
+        let name = asynchronous::map_name(&printer.maps, &map);
+        _ = write!(maps, ", const __grid_constant__ gl_map {name}");
+    }
 
     let entry = entry_point(&kernel.header.name);
     let text = format!(
-        "{}{}\n{}struct gl_words {{ u64 at[{}]; }};\n\nGL_KERNEL({}) {entry}({}gl_words words) {{\n{}}}\n",
+        "{}{}\n{}struct gl_words {{ u64 at[{}]; }};\n\nGL_KERNEL({}) {entry}({}gl_words words{maps}) {{\n{}}}\n",
         dialect.prelude(),
         if kernel.header.strict_float {
             dialect.strict_float()
@@ -119,7 +121,7 @@ fn resident_groups(kernel: &Kernel, group: NativeGroup) -> Option<u32> {
             .label()
             .is_some_and(|label| kernel.labels[label].is_unrolled())
     };
-    kernel.body.any(&is_unrolled).then_some(group.resident)
+    (kernel.body.any(&is_unrolled) || kernel.multiplies_by_warpgroups()).then_some(group.resident)
 }
 
 fn launch_bounds(kernel: &Kernel, group: NativeGroup, dialect: Dialect) -> String {
@@ -178,10 +180,7 @@ struct Printer<'a> {
     hidden_tests: HandleSet<InstId>,
     /// The results of each enclosing label.
     targets: HandleMap<Label, &'a [Value]>,
-    /// The bytes of a row, for each memory that is kept in atoms.
-    swizzled: HandleMap<MemoryId, u64>,
-    tile_indexes: Polynomials,
-    before_barrier: Vec<&'static str>,
+    maps: Vec<TensorMap>,
     workarounds: Workarounds,
     /// The expressions that are computed out of line.
     calls: HandleSet<Value>,
@@ -214,15 +213,12 @@ impl<'a> Printer<'a> {
     /// Declares the shared and private memories, and gives how much of the shared is dynamic.
     fn memories(&mut self) -> u32 {
         let static_bytes = self.dialect.static_shared_bytes();
-        let layout = Layout::new(&self.kernel.header, &self.swizzled, static_bytes);
+        let layout = Layout::new(self.kernel, static_bytes);
         match layout.dynamic_alignment {
             Some(memories::ALIGNMENT) => self.line("extern GL_SHARED u8 gl_dynamic[];"),
-            Some(of_atoms) => {
-                self.declare_shared_tiles();
-                self.line(&format!(
-                    "extern __shared__ __align__({of_atoms}) u8 gl_dynamic[];"
-                ));
-            }
+            Some(bytes) => self.line(&format!(
+                "extern __shared__ __align__({bytes}) u8 gl_dynamic[];"
+            )),
             None => {}
         }
         for (id, place) in layout.places {
@@ -343,9 +339,6 @@ impl<'a> Printer<'a> {
 
     fn inst(&mut self, inst: &'a Inst) {
         let operands = self.operands(inst);
-        if inst.op.sync_scope() == Some(Scope::Workgroup) {
-            self.finish_tiles();
-        }
         let call = match &inst.op {
             Op::Tile { op, .. } => return self.tile(inst, *op, &operands),
             Op::Eval(Expr::Const(_)) => return,
@@ -400,10 +393,6 @@ impl<'a> Printer<'a> {
             return String::new();
         };
         let ty = self.kernel.ty(inst.accessed()[0]);
-        if self.swizzled.contains(memory) {
-            let offset = self.shared_offset(memory, ty, index);
-            return format!("(({}*)({memory} + {offset}))", c_type(ty));
-        }
         let base = format!("({}*){memory}", c_type(ty));
         if self.kernel.ty(index) == Type::U64 {
             return format!("({base} + {})", self.operand(index));

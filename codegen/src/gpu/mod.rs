@@ -22,7 +22,6 @@ mod staging;
 mod tables;
 mod tiles;
 mod vectorise;
-mod warpgroups;
 
 pub use assumptions::{Assumptions, AssumptionsClass, ExtentClass, Size};
 pub use effects::update_by_swapping;
@@ -33,3 +32,4 @@ pub use mapping::{Mapping, NativeGroup};
 pub use schedule::{Action, Schedule};
 pub(crate) use staging::can_stage;
 pub(crate) use tables::lookup_tables;
+pub(crate) use tiles::resident_groups;

@@ -14,7 +14,7 @@ use gridlane_ir::target::MatrixUnit;
 use super::collectives::{self, Kind};
 use super::{
     Illegal, Lowering, atomics, coarsen, edges, effects, lanes, overlap, predication, staging,
-    tables, tiles, vectorise, warpgroups,
+    tables, tiles, vectorise,
 };
 
 type Pass<'a> = Stage<Lowering<'a>, Illegal>;
@@ -33,7 +33,7 @@ const MAX_BLIND_UNROLLED: usize = 256;
 const MIN_DEFERRED_TRIPS: u32 = 8;
 
 /// Applies a schedule. The cost model judges the result.
-pub fn scheduling<'a>() -> [Pass<'a>; 23] {
+pub fn scheduling<'a>() -> [Pass<'a>; 26] {
     [
         // These see one item.
         Stage::new("share-among-lanes", share_among_lanes),
@@ -56,8 +56,16 @@ pub fn scheduling<'a>() -> [Pass<'a>; 23] {
         // These see one thread.
         Stage::new("coarsen", coarsen),
         Stage::new("assume-threads", assume_threads),
-        Stage::new("settle-tiles", settle_tiles),
-        Stage::new("fuse-warpgroups", fuse_warpgroups),
+        Stage::new("select-warpgroups", select_warpgroups),
+        Stage::new("pipeline-copies", pipeline_copies),
+        Stage::new("expand-copies", |kernel, cx| {
+            Ok(with_tiles(kernel, |it| tiles::copies::expand(it, cx)))
+        }),
+        Stage::new("split-fragments", |kernel, cx| {
+            Ok(with_tiles(kernel, |it| {
+                tiles::fragments::split(it, &cx.ranges(it))
+            }))
+        }),
         Stage::new("forward", |kernel, _| {
             Ok(cleaned(forward::forward(&kernel)))
         }),
@@ -71,6 +79,11 @@ pub fn scheduling<'a>() -> [Pass<'a>; 23] {
                 &cx.ranges(&kernel),
                 cx.items.assumptions.aligned,
             )))
+        }),
+        Stage::new("swizzle", |kernel, cx| {
+            Ok(with_tiles(kernel, |it| {
+                tiles::swizzle::swizzle(it, cx.threads())
+            }))
         }),
         Stage::new("aggregate-queues", aggregate_queues),
         Stage::new("privatise-atomics", privatise_atomics),
@@ -92,7 +105,7 @@ pub fn scheduling<'a>() -> [Pass<'a>; 23] {
 }
 
 /// Spells out what a GPU has no instruction for.
-pub fn finishing<'a>() -> [Stage<Lowering<'a>>; 2] {
+pub fn finishing<'a>() -> [Stage<Lowering<'a>>; 3] {
     [
         Stage::new("lower-reductions", |kernel, cx| {
             Ok(collectives::lower(
@@ -107,6 +120,9 @@ pub fn finishing<'a>() -> [Stage<Lowering<'a>>; 2] {
                 &effects::lower(&kernel, cx.layout, cx.threads()),
                 &mut Fold,
             )))
+        }),
+        Stage::new("fence-tiles", |kernel, _| {
+            Ok(with_tiles(kernel, tiles::fences::fence))
         }),
     ]
 }
@@ -278,24 +294,33 @@ fn assume_threads(mut kernel: Kernel, cx: &mut Lowering<'_>) -> Outcome {
     Ok(rewrite(&kernel, &mut Fold))
 }
 
-fn settle_tiles(kernel: Kernel, cx: &mut Lowering<'_>) -> Outcome {
-    if !kernel.has_tiles() {
-        return Ok(kernel);
+/// Runs a pass that only a kernel with tiles needs.
+fn with_tiles(kernel: Kernel, pass: impl FnOnce(&Kernel) -> Kernel) -> Kernel {
+    match kernel.has_tiles() {
+        true => cleaned(rewrite(&pass(&kernel), &mut Fold)),
+        false => kernel,
     }
-    Ok(tiles::settle(
-        &kernel,
-        &cx.ranges(&kernel),
-        cx.items.assumptions.aligned,
-    ))
 }
 
-fn fuse_warpgroups(kernel: Kernel, cx: &mut Lowering<'_>) -> Outcome {
-    let has_warpgroups = cx.items.info.matrix_unit == Some(MatrixUnit::Hopper)
-        && cx.mapping().threads().is_multiple_of(warpgroups::THREADS);
-    if !(has_warpgroups && kernel.has_tiles()) {
-        return Ok(kernel);
+fn select_warpgroups(kernel: Kernel, cx: &mut Lowering<'_>) -> Outcome {
+    let threads = cx.mapping().threads();
+    let is_hopper = cx.items.info.matrix_unit == Some(MatrixUnit::Hopper);
+    match is_hopper && threads.is_multiple_of(tiles::warpgroups::THREADS) {
+        true => Ok(with_tiles(kernel, |it| {
+            tiles::warpgroups::select(it, threads)
+        })),
+        false => Ok(kernel),
     }
-    Ok(warpgroups::fuse(&kernel, &cx.ranges(&kernel)))
+}
+
+fn pipeline_copies(kernel: Kernel, cx: &mut Lowering<'_>) -> Outcome {
+    Ok(with_tiles(kernel, |kernel| {
+        let staged = tiles::copies::has_background_copies(cx)
+            .then(|| tiles::pipelining::pipeline(kernel, cx));
+        staged
+            .flatten()
+            .unwrap_or_else(|| tiles::prefetch::prefetch(kernel, cx))
+    }))
 }
 
 fn aggregate_queues(kernel: Kernel, cx: &mut Lowering<'_>) -> Outcome {

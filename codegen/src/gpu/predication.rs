@@ -13,6 +13,9 @@
 //!
 //! To follow it, an inactive item must still make the uniform loads that steer it. Those answer to a
 //! second flag, `steering`, which only a check that fails for a whole subgroup clears.
+//!
+//! None of this is needed until a check could fail for only a part of a full group. Up to there, the
+//! threads all stop together.
 
 use gridlane_ir::analysis::uniformity::{Loads, Uniformity};
 use gridlane_ir::ir::*;
@@ -89,6 +92,7 @@ fn copy_where(r: &mut Rewriter<'_>, present: Value, subgroup_size: usize) {
             uniformity: Uniformity::new(r.source, Loads::MayRace),
             subgroup_size,
             has_checks,
+            is_intact: all_present,
             present,
             active: r.b.var(present),
             steering: r.b.var(truth),
@@ -171,6 +175,8 @@ struct Predicate {
     uniformity: Uniformity,
     subgroup_size: usize,
     has_checks: bool,
+    /// Whether every item is sure to be active.
+    is_intact: bool,
     present: Value,
     active: Var,
     steering: Var,
@@ -191,6 +197,12 @@ struct Loop {
 
 impl Pass for Predicate {
     fn inst(&mut self, r: &mut Rewriter<'_>, inst: &Inst) -> Values {
+        if self.is_intact && !inst.any(&|it| self.may_part(it)) {
+            return Stop.inst(r, inst);
+        }
+        // What comes first in a block or a branch may still be safe.
+        self.is_intact &=
+            matches!(inst.op, Op::Block { .. } | Op::If { .. }) && self.concerns_everyone(inst);
         match &inst.op {
             Op::Check {
                 ok,
@@ -203,7 +215,7 @@ impl Pass for Predicate {
                 op,
                 operands,
             } => return one(self.collective(r, *scope, *op, operands)),
-            Op::Tile { op, .. } if op.shared().is_some() => {
+            Op::Tile { op, .. } if !op.shared().is_empty() => {
                 let mut gate = r.b.get(self.active);
                 if let Some(scope) = op.sync_scope() {
                     gate =
@@ -244,6 +256,12 @@ impl Pass for Predicate {
 }
 
 impl Predicate {
+    /// Whether it is a check that could fail for only some of the group.
+    fn may_part(&self, inst: &Inst) -> bool {
+        matches!(inst.op, Op::Check { ok, .. }
+            if !(self.uniformity.of(ok) | self.uniformity.control(inst)).is_uniform())
+    }
+
     /// An inactive item's values are garbage, so no loop may wait for it to finish by itself.
     fn start_iteration(&mut self, r: &mut Rewriter<'_>, entered: Loop, body: &Region) {
         let is_barrier = |inst: &Inst| inst.op.sync_scope() == Some(Scope::Workgroup);

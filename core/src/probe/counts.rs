@@ -4,8 +4,10 @@ use std::collections::HashMap;
 
 use gridlane_codegen::compile::Variant;
 use gridlane_ir::interpret::{Access, Monitor};
-use gridlane_ir::ir::{BinaryOp, Chain, Expr, Inst, Loc, MemoryId, Op, Space, TileOp, UnaryOp};
-use gridlane_ir::target::layout::{Instruction, Operand};
+use gridlane_ir::ir::{
+    BinaryOp, BoxCopy, Chain, Expr, Inst, Loc, MemoryId, Op, Product, Space, TileOp, UnaryOp,
+};
+use gridlane_ir::target::layout::{Instruction, Operand, Order};
 
 use crate::{Error, Result};
 
@@ -133,11 +135,13 @@ impl<'a> Counter<'a> {
 
     fn request(&self, inst: &Inst) -> Option<Transaction> {
         let ir = &self.kernel.ir;
-        let (memory, width) = match inst.op {
-            Op::Tile {
-                op: TileOp::Copy(run),
-                ..
-            } => (run.from, run.len * run.element.bytes()),
+        let (memory, width) = match inst.op.tile() {
+            Some(TileOp::CopyRun(route, len)) => (route.from, len * route.element.bytes()),
+            // Its rows are taken to follow each other, which is as good for the sectors that they fill.
+            Some(TileOp::CopyBox(BoxCopy { map, .. })) => {
+                let elements = map.box_rows * Order::SLAB_WIDTH;
+                (map.memory, u64::from(elements) * map.element.bytes())
+            }
             _ => (
                 inst.op.access()?.0,
                 inst.accessed().iter().map(|&it| ir.ty(it).bytes()).sum(),
@@ -218,16 +222,16 @@ fn flops(kernel: &Variant, inst: &Inst) -> u64 {
         Op::Eval(Expr::Binary(Add | Sub | Mul | Div | Rem, ..)) => 1,
         Op::Eval(Expr::Unary(UnaryOp::Sqrt, _) | Expr::Math(..) | Expr::Math2(..)) => 1,
         Op::Tile {
-            op: TileOp::Multiply(unit, element),
+            op: TileOp::Multiply(Product { unit, element, .. }),
             ..
         } => {
             let depth = |it: Instruction| it.layout(Operand::Left).shape()[1];
             2 * Instruction::native(unit, element).map_or(0, depth) * inst.results.len() as u64
         }
         Op::Tile {
-            op: TileOp::MultiplyShared(strip),
+            op: TileOp::MultiplyShared(_),
             ..
-        } => 2 * (16 * strip.depth * inst.results.len()) as u64,
+        } => 2 * (16 * inst.results.len()) as u64,
         _ => 0,
     }
 }

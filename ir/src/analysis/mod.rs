@@ -3,6 +3,7 @@
 pub mod affine;
 pub mod def_use;
 pub mod interval;
+pub mod local;
 pub mod loops;
 pub mod ranges;
 pub mod spin;

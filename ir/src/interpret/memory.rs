@@ -9,7 +9,7 @@ use crate::ir::*;
 
 /// What shared and private memory hold until they are written, so that a pass which wrongly counts
 /// on zeros is caught.
-const JUNK: u64 = 0xA5A5_A5A5_A5A5_A5A5;
+pub(super) const JUNK: u64 = 0xA5A5_A5A5_A5A5_A5A5;
 
 enum Backing {
     Global(*mut u8),
@@ -70,7 +70,7 @@ impl Storage {
         }
     }
 
-    /// Rememories the value at a byte offset, if `change` gives another, and gives the old one.
+    /// Replaces the value at a byte offset, if `change` gives another, and gives the old one.
     fn update(
         &mut self,
         (memory, item, offset): (MemoryId, usize, u64),
@@ -111,7 +111,7 @@ impl Storage {
 }
 
 /// A memory, a type, and an index in units of that type.
-type Cell = (MemoryId, Type, u64);
+pub(super) type Cell = (MemoryId, Type, u64);
 
 impl<M: Monitor> Group<'_, M> {
     /// Tells the monitor of an access, and gives its offset in bytes.
@@ -159,6 +159,13 @@ impl<M: Monitor> Group<'_, M> {
         self.storage
             .update((memory, item, offset), ty, |_| Some(new));
         Ok(())
+    }
+
+    /// A write by no item, which the monitor does not see.
+    pub(super) fn deliver(&mut self, (memory, ty, index): Cell, bits: u64) {
+        let new = Scalar::from_bits(ty, bits);
+        self.storage
+            .update((memory, 0, index * ty.bytes()), ty, |_| Some(new));
     }
 
     /// Does one item's load, store or atomic.

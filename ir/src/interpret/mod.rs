@@ -3,7 +3,9 @@
 //! It runs one workgroup at a time, with the items in lockstep: each instruction is done for every
 //! item that has reached it before the next one starts. A barrier then needs no work at all.
 
+mod asynchrony;
 mod collective;
+mod copy;
 mod memory;
 mod non_finite;
 mod progress;
@@ -13,6 +15,7 @@ use crate::abi::Frame;
 use crate::analysis::spin::ExitSlice;
 use crate::ir::*;
 use crate::{Result, shape, stack};
+use asynchrony::InFlight;
 use memory::Storage;
 use non_finite::Origins;
 pub use non_finite::{Escape, Origin};
@@ -163,6 +166,7 @@ unsafe fn run_here(
         targets: Vec::new(),
         exit_slices: HandleMap::new(),
         origins: Origins::default(),
+        in_flight: InFlight::default(),
         faulted: false,
     };
     for position in only.map_or(0..counts.iter().product(), |only| only..only + 1) {
@@ -204,6 +208,7 @@ struct Group<'a, M> {
     exit_slices: HandleMap<Label, Option<ExitSlice>>,
     /// It stays empty unless the monitor asks for tracing.
     origins: Origins,
+    in_flight: InFlight,
     /// Once an item has faulted the outputs are unspecified, so everything stops.
     faulted: bool,
 }
@@ -219,7 +224,9 @@ impl<'a, M: Monitor> Group<'a, M> {
         let present: Items = (0..self.locals.len()).filter(in_range).collect();
         self.monitor.start_group(present.len() < self.locals.len());
         self.origins = Origins::default();
-        self.region(&self.kernel.body, present, &[]).map(drop)
+        self.in_flight = InFlight::default();
+        self.region(&self.kernel.body, present, &[])?;
+        self.check_nothing_in_flight()
     }
 
     fn global(&self, item: usize, axis: usize) -> u64 {

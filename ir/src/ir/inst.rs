@@ -308,6 +308,22 @@ impl Op {
         }
     }
 
+    /// What it does, if it is an [`Op::Tile`].
+    pub fn tile(&self) -> Option<TileOp> {
+        match *self {
+            Self::Tile { op, .. } => Some(op),
+            _ => None,
+        }
+    }
+
+    /// Whether it reads or writes a memory, which is shared.
+    pub fn touches(&self, shared: MemoryId) -> bool {
+        match self {
+            Self::Tile { op, .. } => op.shared().contains(&shared),
+            op => op.access().is_some_and(|(memory, _)| memory == shared),
+        }
+    }
+
     /// The condition of a check, or of a fault that stops. The code after it runs only if that holds.
     pub fn required(&self) -> Option<Value> {
         match *self {

@@ -66,8 +66,9 @@
 //!
 //! # Tiles
 //!
-//! The front end turns matrix fragments into the scalars that each lane holds, so a kernel that has
-//! any is for one kind of subgroup only. [`TileOp`] has what matrix units add.
+//! A matrix fragment is the scalars that each lane holds of it, so a kernel that has any is for one kind
+//! of subgroup only. For a matrix unit, copies, loads and products of whole tiles stay single
+//! [instructions](TileOp), until lowering for the GPU chooses how to make them.
 
 mod arena;
 mod builder;
@@ -92,7 +93,10 @@ pub use hints::{Hints, Unroll};
 pub use inst::{AtomicOp, Collective, Combine, Exit, Inst, Op, Region, Scope, Values};
 pub use message::{Align, Format, Message, Piece, Style};
 pub use text::{ParseError, parse};
-pub use tile::{Run, SharedFactor, TileOp};
+pub use tile::{
+    BoxCopy, Product, Route, Rows, SharedFactor, SharedProduct, StoredFactor, TensorMap, TileOp,
+    Word,
+};
 pub use validate::{validate, validate_form};
 
 pub use crate::calls::{Call, Calls, Chain};
@@ -350,6 +354,25 @@ impl Kernel {
     /// Whether it has an [`Op::Tile`].
     pub fn has_tiles(&self) -> bool {
         self.body.any(&|inst| matches!(inst.op, Op::Tile { .. }))
+    }
+
+    /// Whether it has a [`TileOp::MultiplyShared`].
+    pub fn multiplies_by_warpgroups(&self) -> bool {
+        let is_one = |inst: &Inst| matches!(inst.op.tile(), Some(TileOp::MultiplyShared(_)));
+        self.body.any(&is_one)
+    }
+
+    /// The tensor maps that its copies use, in the order in which a launch passes them after its words.
+    pub fn tensor_maps(&self) -> Vec<TensorMap> {
+        let mut maps = Vec::new();
+        self.body.walk(&mut |inst| {
+            if let Some(TileOp::CopyBox(copy)) = inst.op.tile()
+                && !maps.contains(&copy.map)
+            {
+                maps.push(copy.map);
+            }
+        });
+        maps
     }
 
     /// Whether a result could depend on how the range is cut into workgroups.

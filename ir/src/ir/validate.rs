@@ -225,7 +225,7 @@ impl Validator<'_> {
             }
             (Op::Tile { op, .. }, _) => {
                 let is_shared = |memory| self.space(memory) == Some(Space::Shared);
-                op.accepts(&operands, results) && op.shared().is_none_or(is_shared)
+                op.accepts(&operands, results) && op.shared().into_iter().all(is_shared)
             }
             (Op::NoOverflow(_), [ty]) => ty.is_int(),
             (Op::Linearised(_), &[ty, ref pairs @ ..]) => {

@@ -28,7 +28,7 @@ pub fn remove(kernel: &mut Kernel) {
 
 fn has_effect(op: &Op) -> bool {
     match op {
-        Op::Tile { op, .. } => matches!(op, TileOp::AssertUniform(_) | TileOp::Copy(_)),
+        Op::Tile { op, .. } => op.has_effect(),
         Op::Eval(_)
         | Op::Load { .. }
         | Op::Collective { .. }

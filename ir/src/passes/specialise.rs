@@ -97,8 +97,9 @@ impl Specialise<'_> {
             }
             Input::WorkgroupShape(axis) => b.constant(workgroup[axis]),
             Input::SubgroupSize => b.constant(*subgroup_size),
+            Input::LocalIndex(axis) if workgroup[axis] == 1 => b.constant(0u64),
             Input::SubgroupId => {
-                let local_id = local_id(b, workgroup);
+                let local_id = row_major(b, workgroup, |b, input| self.input(b, input));
                 b.binary_imm(BinaryOp::Div, local_id, *subgroup_size as u64)
             }
             _ => b.input(input),
@@ -108,10 +109,18 @@ impl Specialise<'_> {
 
 /// The item's row-major position in a workgroup of this shape.
 pub fn local_id(b: &mut Builder, workgroup: &[usize]) -> Value {
+    row_major(b, workgroup, Builder::input)
+}
+
+fn row_major(
+    b: &mut Builder,
+    workgroup: &[usize],
+    input: impl Fn(&mut Builder, Input) -> Value,
+) -> Value {
     let mut position = b.constant(0u64);
     for (axis, &extent) in workgroup.iter().enumerate() {
         let outer = b.binary_imm(BinaryOp::Mul, position, extent as u64);
-        let inner = b.input(Input::LocalIndex(axis));
+        let inner = input(b, Input::LocalIndex(axis));
         position = b.add(outer, inner);
     }
     position

@@ -11,8 +11,7 @@
 //! position is simply computed for every item. This holds only for full workgroups. A read that no
 //! barrier orders after its write is a race, which may give anything.
 
-use std::rc::Rc;
-
+use crate::analysis::local::LocalValues;
 use crate::analysis::uniformity::{Loads, Uniformity};
 use crate::ir::*;
 
@@ -21,14 +20,8 @@ const FUEL: usize = 400;
 
 /// Rewrites a kernel that runs in full workgroups of this shape.
 pub fn drop_unread(kernel: &mut Kernel, workgroup: &[usize]) {
-    let definitions = kernel.definitions();
     let uniformity = Uniformity::new(kernel, Loads::MayRace);
-    let mut columns = Columns {
-        definitions,
-        workgroup,
-        known: HandleMap::new(),
-        fuel: FUEL,
-    };
+    let mut locals = LocalValues::new(kernel, workgroup, FUEL);
     // One that is nested may run again, and then also keeps the new writes from the old reads.
     let unread = |(position, inst): (usize, &Inst)| {
         let Op::Allocate { memory, .. } = inst.op else {
@@ -40,7 +33,7 @@ pub fn drop_unread(kernel: &mut Kernel, workgroup: &[usize]) {
             kernel,
             uniformity: &uniformity,
             memory,
-            columns: &mut columns,
+            locals: &mut locals,
         };
         let rest = &kernel.body.insts[position + 1..];
         search.is_covered(rest, &mut vec![false; bytes], &everyone, true)
@@ -50,53 +43,14 @@ pub fn drop_unread(kernel: &mut Kernel, workgroup: &[usize]) {
     kernel.body.insts.retain(|_| unread.next() != Some(true));
 }
 
-/// The values that depend only on the local position, for each item in turn.
-struct Columns<'a> {
-    definitions: HandleMap<Value, Expr>,
-    workgroup: &'a [usize],
-    known: HandleMap<Value, Option<Rc<[Scalar]>>>,
-    fuel: usize,
-}
-
-impl Columns<'_> {
-    fn get(&mut self, value: Value) -> Option<Rc<[Scalar]>> {
-        if !self.known.contains(value) {
-            let column = self.compute(value);
-            self.known.insert(value, column);
-        }
-        self.known[value].clone()
-    }
-
-    fn compute(&mut self, value: Value) -> Option<Rc<[Scalar]>> {
-        self.fuel = self.fuel.checked_sub(1)?;
-        let expr = *self.definitions.get(value)?;
-        let items = 0..self.workgroup.iter().product();
-        if let Expr::Input(Input::LocalIndex(axis)) = expr {
-            let inner: usize = self.workgroup[axis + 1..].iter().product();
-            return Some(
-                items
-                    .map(|item| Scalar::from(item / inner % self.workgroup[axis]))
-                    .collect(),
-            );
-        }
-        for operand in expr.operands() {
-            self.get(operand)?;
-        }
-        let known = &self.known;
-        items
-            .map(|item| eval::expr(expr, |operand| Some(known[operand].as_ref()?[item])))
-            .collect()
-    }
-}
-
-struct Search<'a, 'b> {
+struct Search<'a> {
     kernel: &'a Kernel,
     uniformity: &'a Uniformity,
     memory: MemoryId,
-    columns: &'a mut Columns<'b>,
+    locals: &'a mut LocalValues,
 }
 
-impl Search<'_, '_> {
+impl Search<'_> {
     /// Whether the instructions read only bytes that are `written`, which they add to. At most the
     /// `active` items run them, and if `certain` then all of those do.
     fn is_covered(
@@ -110,10 +64,7 @@ impl Search<'_, '_> {
             if !written.contains(&false) {
                 return true;
             }
-            let touches = |inst: &Inst| match &inst.op {
-                Op::Tile { op, .. } => op.shared() == Some(self.memory),
-                op => op.access().is_some_and(|(memory, _)| memory == self.memory),
-            };
+            let touches = |inst: &Inst| inst.op.touches(self.memory);
             if inst.any(&touches) && !self.covers(inst, written, active, certain) {
                 return false;
             }
@@ -153,7 +104,7 @@ impl Search<'_, '_> {
                 cond,
                 then,
                 otherwise,
-            } if let Some(cond) = self.columns.get(*cond) => [(1, then), (0, otherwise)]
+            } if let Some(cond) = self.locals.get(*cond) => [(1, then), (0, otherwise)]
                 .into_iter()
                 .all(|(truth, region)| {
                     let taking = active
@@ -184,7 +135,7 @@ impl Search<'_, '_> {
     fn bytes(&mut self, index: Value, accessed: Value, active: &[bool]) -> Option<Vec<usize>> {
         let size = self.kernel.ty(accessed).bytes();
         let slots = self.kernel.header.memories[self.memory].bytes() / size;
-        let indexes = self.columns.get(index)?;
+        let indexes = self.locals.get(index)?;
         let used = indexes
             .iter()
             .zip(active)

@@ -1,4 +1,4 @@
-//! Which lane holds which element of a matrix instruction's operands.
+//! Which lane holds which element of a matrix instruction's operands, and how shared memory holds them.
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -27,7 +27,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    fn new(lanes: &[Digit], slots: &[Digit]) -> Self {
+    pub(crate) fn new(lanes: &[Digit], slots: &[Digit]) -> Self {
         Self {
             lanes: lanes.into(),
             slots: slots.into(),
@@ -83,6 +83,36 @@ impl Layout {
     pub fn shape(&self) -> [u64; 2] {
         let last = self.position(self.lane_count() - 1, self.slot_count() - 1);
         last.map(|position| position + 1)
+    }
+}
+
+/// How shared memory holds a matrix of halves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Order {
+    /// In rows that are this many elements apart.
+    Rows(u32),
+    /// Cut into *slabs* of 64 columns, which are this many elements apart. Each row of a slab then fills
+    /// the banks once, and its vectors are permuted by the row's number, so that a column's are in
+    /// different banks. Hopper's copy engine and its largest product demand this.
+    Swizzled(u32),
+}
+
+impl Order {
+    /// The columns of a slab.
+    pub const SLAB_WIDTH: u32 = 64;
+    /// The permutation repeats after this many rows.
+    pub const PERIOD: u32 = 8;
+
+    /// The index of an element of a matrix. `start` is that of its first, were it not permuted.
+    pub fn index(self, start: u32, [row, col]: [u32; 2]) -> u32 {
+        let width = Self::SLAB_WIDTH;
+        match self {
+            Self::Rows(pitch) => start + row * pitch + col,
+            Self::Swizzled(slab) => {
+                let index = start + col / width * slab + row * width + col % width;
+                index ^ (index / width % Self::PERIOD * (width / Self::PERIOD))
+            }
+        }
     }
 }
 

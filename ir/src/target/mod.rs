@@ -37,6 +37,9 @@ pub struct DeviceInfo {
     pub saturation: u64,
     /// What its `Figures` are computed from.
     pub hardware: Hardware,
+    /// Whether it has Hopper's copy engine, and its back end passes the tensor maps that a kernel needs.
+    #[doc(hidden)]
+    pub has_copy_engine: bool,
     /// For testing the compiler: kernels get arbitrary schedules, and not the fastest.
     #[doc(hidden)]
     pub explores_schedules: bool,
@@ -54,6 +57,7 @@ impl DeviceInfo {
             matrix_unit: None,
             saturation: 1 << 20,
             hardware: Hardware::default(),
+            has_copy_engine: false,
             explores_schedules: false,
             limits: Limits::default(),
             features: Feature::ALL.to_vec(),
@@ -170,7 +174,7 @@ impl Subgroups {
     /// Those of a device.
     pub fn of(info: &DeviceInfo) -> Self {
         let size = info.subgroup_size as u64;
-        // What Hopper adds is found later, in the code for Ampere.
+        // Hopper's fragments are Ampere's. Only its instructions differ, and lowering chooses those.
         let unit = info.matrix_unit.map(|unit| match unit {
             MatrixUnit::Hopper => MatrixUnit::Ampere,
             other => other,

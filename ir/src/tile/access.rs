@@ -1,13 +1,13 @@
 //! Loads and stores fragments.
 
 use super::fragment::{
-    Fragment, Held, convert, is_before, item_number, lane_position, moved, slot_offset,
+    Fragment, Held, convert, is_before, item_number, join, lane_position, moved, slot_offset, split,
 };
 use super::{Matrix, either, gather};
 use crate::ir::*;
 use crate::passes::rewrite::one;
-use crate::target::layout::{Layout, Operand};
-use crate::target::{MatrixUnit, Subgroups};
+use crate::target::MatrixUnit;
+use crate::target::layout::Layout;
 
 impl Held {
     /// Faults unless the matrix has all of it.
@@ -16,16 +16,26 @@ impl Held {
         let shape = self.shape(b);
         from.check_contains(b, corner, shape);
         let start = from.index(b, corner);
-        let item = item_number(b);
-        let lane = Lane::new(b, self.layout(), from, start, item);
-        let mut scalars = Values::new();
-        for tile in self.tiles() {
-            scalars.extend(match self.load_whole_tile(b, from, start, tile) {
-                Some(words) => words,
-                None => self.load_tile(b, &lane, tile, self.overhangs(tile).then_some(shape)),
-            });
-        }
-        scalars
+        self.load_whole(b, from, start).unwrap_or_else(|| {
+            let item = item_number(b);
+            self.load_by_elements(b, from, start, item)
+        })
+    }
+
+    /// The scalars of the item that has this number in its group. `start` is the index of the corner.
+    pub fn load_by_elements(
+        &self,
+        b: &mut Builder,
+        from: &Matrix,
+        start: Value,
+        item: Value,
+    ) -> Values {
+        let (shape, lane) = (
+            self.shape(b),
+            Lane::new(b, self.layout(), from, start, item),
+        );
+        let load = |tile| self.load_tile(b, &lane, tile, self.overhangs(tile).then_some(shape));
+        self.tiles().flat_map(load).collect()
     }
 
     /// A lane's registers of one tile, loaded one by one. Elements past `limit` are zeros.
@@ -52,14 +62,8 @@ impl Held {
         self.pack(b, &elements)
     }
 
-    /// A lane's registers of one tile, if one instruction can load them from shared memory.
-    fn load_whole_tile(
-        &self,
-        b: &mut Builder,
-        from: &Matrix,
-        start: Value,
-        tile: [u64; 2],
-    ) -> Option<Values> {
+    /// A lane's scalars, if this is a factor that the matrix unit can load from shared memory.
+    fn load_whole(&self, b: &mut Builder, from: &Matrix, start: Value) -> Option<Values> {
         let Fragment {
             operand, element, ..
         } = self.fragment;
@@ -67,46 +71,42 @@ impl Held {
             && self.instruction.packing(operand) == 2
             && b.header.memories[from.memory].space == Space::Shared
             && from.ty == element
-            && !self.overhangs(tile);
+            && !self.tiles().any(|tile| self.overhangs(tile));
         let is_unit = |stride| b.as_const(stride) == Some(1u64.into());
         let along = from
             .strides
             .into_iter()
             .rposition(is_unit)
             .filter(|_| suits)?;
-
-        let tile = tile.map(|position| b.constant(position));
-        let offset = from.offset(b, tile);
-        let operands = [b.add(start, offset), from.strides[1 - along]];
-        // Each factor's layout is the other's transpose, but for the order of its quarters.
-        let is_transposed = along == 0;
-        let op = TileOp::Load {
+        let factor = StoredFactor {
             memory: from.memory,
             element,
-            layout: match (operand == Operand::Left) == is_transposed {
-                true => Operand::Right,
-                false => Operand::Left,
-            },
+            operand,
+            tiles: self.tile_counts(),
+            is_transposed: along == 0,
         };
-        let mut quarters = b.tile(op, &operands, &self.registers());
-        if is_transposed {
-            quarters.swap(1, 2);
-        }
-        Some(quarters)
+        let operands = [start, from.strides[1 - along]].map(|it| b.cast(Type::U32, it));
+        let types = self.registers().repeat(self.tiles().count());
+        Some(b.tile(TileOp::Load(factor), &operands, &types))
     }
 
     /// Stores the part of an accumulator that the matrix has room for.
     pub fn store(&self, b: &mut Builder, to: &Matrix, corner: [Value; 2], scalars: &[Value]) {
         gather(b, Scope::Subgroup, &corner);
         let (shape, start) = (self.shape(b), to.index(b, corner));
+        let elements: Values = scalars.iter().map(|&sum| convert(b, to.ty, sum)).collect();
+        let (layout, elements) = match self.gains_by_widening(b, to) {
+            true => widen(b, &elements),
+            false => (self.layout().clone(), elements),
+        };
         let item = item_number(b);
-        let lane = Lane::new(b, self.layout(), to, start, item);
-        let slots = self.layout().slot_count() as usize;
+        let lane = Lane::new(b, &layout, to, start, item);
+        let ([_, cols], slots) = (layout.shape(), layout.slot_count() as usize);
+        let tiles = || self.tiles().filter(|&[_, col]| col % cols == 0);
         let store = |b: &mut Builder, limit: &dyn Fn([u64; 2]) -> Option<[Value; 2]>| {
-            for (tile, sums) in self.tiles().zip(scalars.chunks(slots)) {
-                for (slot, &sum) in (0..).zip(sums) {
+            for (tile, elements) in tiles().zip(elements.chunks(slots)) {
+                for (slot, &value) in (0..).zip(elements) {
                     let (index, is_inside) = lane.element(b, tile, slot, limit(tile));
-                    let value = convert(b, to.ty, sum);
                     match is_inside {
                         Some(is_inside) => b.when(is_inside, |b| b.store(to.memory, index, value)),
                         None => b.store(to.memory, index, value),
@@ -122,22 +122,38 @@ impl Held {
             store(b, &|_| Some(limit));
         });
     }
+
+    /// Whether its stores would each fill half of a sector, as Ampere's of halves do.
+    fn gains_by_widening(&self, b: &Builder, to: &Matrix) -> bool {
+        self.instruction.unit == Some(MatrixUnit::Ampere)
+            && self.layout().shape() == [16, 16]
+            && to.ty.bytes() == 2
+            && b.header.memories[to.memory].is_global()
+            && self.fragment.shape[1].is_multiple_of(32)
+    }
 }
 
-/// What [`TileOp::Load`] gives, by ordinary loads, to the thread that has this number in its group.
-pub fn load_by_elements(
-    b: &mut Builder,
-    fragment: Fragment,
-    from: &Matrix,
-    thread: Value,
-) -> Values {
-    let subgroups = Subgroups {
-        size: MatrixUnit::Ampere.lanes(),
-        unit: Some(MatrixUnit::Ampere),
-    };
-    let held = Held::new(fragment, subgroups);
-    let lane = Lane::new(b, held.layout(), from, from.start, thread);
-    held.load_tile(b, &lane, [0, 0], None)
+/// Trades Ampere's sums among each four lanes, so that a lane has eight neighbours in place of four
+/// pairs. Gives the layout of two tiles side by side, and a lane's elements in that.
+fn widen(b: &mut Builder, elements: &[Value]) -> (Layout, Values) {
+    let (ty, item) = (b.ty(elements[0]), item_number(b));
+    let lane = b.binary_imm(BinaryOp::Rem, item, MatrixUnit::Ampere.lanes());
+    let mut widened = Values::new();
+    for (two_tiles, row) in elements.chunks(16).flat_map(|it| [(it, 0), (it, 1)]) {
+        let mut pairs = [0, 4, 8, 12].map(|at| join(b, &two_tiles[at + 2 * row..][..2]));
+        // Two rounds transpose the four pairs of four lanes.
+        for (bit, low) in [(1, 0), (1, 2), (2, 0), (2, 1)] {
+            let (high, partner) = (low + bit, b.binary_imm(BinaryOp::Xor, lane, bit as u64));
+            let is_first = b.compare(CompareOp::Lt, lane, partner);
+            let given = b.select(is_first, pairs[high], pairs[low]);
+            let taken = b.collective(Scope::Subgroup, Collective::Shuffle, &[given, partner]);
+            pairs[low] = b.select(is_first, pairs[low], taken);
+            pairs[high] = b.select(is_first, taken, pairs[high]);
+        }
+        widened.extend(pairs.into_iter().flat_map(|pair| split(b, ty, pair)));
+    }
+    let layout = Layout::new(&[(4, [0, 8]), (8, [1, 0])], &[(8, [0, 1]), (2, [8, 0])]);
+    (layout, widened)
 }
 
 /// Where one lane's elements of a fragment are in a matrix.

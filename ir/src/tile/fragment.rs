@@ -6,8 +6,8 @@
 
 use super::gather;
 use crate::ir::*;
-use crate::target::Subgroups;
 use crate::target::layout::{Instruction, Layout, Operand};
+use crate::target::{MatrixUnit, Subgroups};
 
 /// The type of a fragment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,7 +42,21 @@ impl Held {
         }
     }
 
-    pub(super) fn layout(&self) -> &Layout {
+    /// That of a factor which [`TileOp::Load`] loads.
+    pub fn of_stored(factor: StoredFactor) -> Self {
+        let subgroups = Subgroups {
+            size: MatrixUnit::Ampere.lanes(),
+            unit: Some(MatrixUnit::Ampere),
+        };
+        let fragment = Fragment {
+            operand: factor.operand,
+            element: factor.element,
+            shape: factor.tiles.map(|count| 16 * count as u64),
+        };
+        Self::new(fragment, subgroups)
+    }
+
+    pub fn layout(&self) -> &Layout {
         self.instruction.layout(self.fragment.operand)
     }
 
@@ -56,7 +70,7 @@ impl Held {
     }
 
     /// The position of each tile.
-    pub(super) fn tiles(&self) -> impl Iterator<Item = [u64; 2]> + use<> {
+    pub fn tiles(&self) -> impl Iterator<Item = [u64; 2]> + use<> {
         let ([rows, cols], [down, across]) = (self.layout().shape(), self.tile_counts());
         (0..down as u64).flat_map(move |i| (0..across as u64).map(move |j| [i * rows, j * cols]))
     }
@@ -158,23 +172,60 @@ impl Held {
         [left, right, sums]: [&[Value]; 3],
     ) -> Values {
         gather(b, Scope::Subgroup, &[]);
-        let Self { instruction, .. } = self;
-        let tiles = |operand, scalars: &[Value]| -> Vec<Values> {
-            let registers = instruction.registers(operand).len();
-            scalars.chunks(registers).map(Values::from_slice).collect()
-        };
-        let (left, right) = (tiles(Operand::Left, left), tiles(Operand::Right, right));
-        let mut sums = tiles(Operand::Accumulator, sums);
         let [down, depth] = self.tile_counts();
-        let across = cols.div_ceil(instruction.layout(Operand::Right).shape()[1]) as usize;
-        for k in 0..depth {
-            for (i, j) in (0..down).flat_map(|i| (0..across).map(move |j| (i, j))) {
-                let factors = [&left[i * depth + k][..], &right[k * across + j]];
-                sums[i * across + j] = multiply(b, instruction, factors, &sums[i * across + j]);
-            }
-        }
-        sums.into_iter().flatten().collect()
+        let across = cols.div_ceil(self.instruction.layout(Operand::Right).shape()[1]) as usize;
+        let (tiles, operands) = ([down, across, depth], [left, right, sums].concat());
+        let Some(unit) = self.instruction.unit else {
+            return multiply_by_tiles(b, &self.instruction, tiles, &operands);
+        };
+        let product = Product {
+            unit,
+            element: self.instruction.element,
+            tiles,
+        };
+        let types = self.instruction.registers(Operand::Accumulator);
+        b.tile(
+            TileOp::Multiply(product),
+            &operands,
+            &types.repeat(down * across),
+        )
     }
+}
+
+/// Each tile's registers of the left factor, the right one and the sums, among a product's operands.
+pub fn tiles_of<'a>(
+    instruction: &Instruction,
+    [down, across, depth]: [usize; 3],
+    mut operands: &'a [Value],
+) -> [Vec<&'a [Value]>; 3] {
+    let counts = [
+        (Operand::Left, down * depth),
+        (Operand::Right, depth * across),
+        (Operand::Accumulator, down * across),
+    ];
+    counts.map(|(operand, tiles)| {
+        let (registers, own) = (instruction.registers(operand).len(), operands);
+        operands = &operands[registers * tiles..];
+        own.chunks(registers).take(tiles).collect()
+    })
+}
+
+/// What [`TileOp::Multiply`] gives, by one instruction for each tile.
+pub fn multiply_by_tiles(
+    b: &mut Builder,
+    instruction: &Instruction,
+    tiles @ [down, across, depth]: [usize; 3],
+    operands: &[Value],
+) -> Values {
+    let [left, right, sums] = tiles_of(instruction, tiles, operands);
+    let mut sums: Vec<Values> = sums.into_iter().map(Values::from_slice).collect();
+    for k in 0..depth {
+        for (i, j) in (0..down).flat_map(|i| (0..across).map(move |j| (i, j))) {
+            let factors = [left[i * depth + k], right[k * across + j]];
+            sums[i * across + j] = multiply(b, instruction, factors, &sums[i * across + j]);
+        }
+    }
+    sums.into_iter().flatten().collect()
 }
 
 pub(super) fn item_number(b: &mut Builder) -> Value {
@@ -183,7 +234,7 @@ pub(super) fn item_number(b: &mut Builder) -> Value {
 
 /// Where the first element of the item with this number is in the fragment.
 pub(super) fn lane_position(b: &mut Builder, layout: &Layout, mut number: Value) -> [Value; 2] {
-    let mut position = [b.constant(0u64); 2];
+    let mut position = [b.int_like(number, 0); 2];
     for &(count, step) in &layout.lanes {
         let digit = b.binary_imm(BinaryOp::Rem, number, count);
         number = b.binary_imm(BinaryOp::Div, number, count);
@@ -218,7 +269,7 @@ pub(super) fn convert(b: &mut Builder, to: Type, mut x: Value) -> Value {
 }
 
 /// Narrow numbers as a `u32`, with the first in its low bits.
-fn join(b: &mut Builder, run: &[Value]) -> Value {
+pub fn join(b: &mut Builder, run: &[Value]) -> Value {
     let (ty, mut word) = (b.ty(run[0]), b.constant(0u32));
     for (place, &x) in (0..).zip(run) {
         let bits = b.bitcast(ty.unsigned(), x);
@@ -230,7 +281,7 @@ fn join(b: &mut Builder, run: &[Value]) -> Value {
 }
 
 /// The inverse of [`join`].
-fn split(b: &mut Builder, ty: Type, word: Value) -> Values {
+pub fn split(b: &mut Builder, ty: Type, word: Value) -> Values {
     let part = |place| {
         let bits = b.binary_imm(BinaryOp::Shr, word, place * ty.bits());
         b.of_word(ty, bits)
@@ -258,8 +309,13 @@ fn multiply(
         };
         return products.zip(sums).map(add).collect();
     };
+    let product = Product {
+        unit,
+        element: instruction.element,
+        tiles: [1; 3],
+    };
     b.tile(
-        TileOp::Multiply(unit, instruction.element),
+        TileOp::Multiply(product),
         &[left, right, sums].concat(),
         &instruction.registers(Operand::Accumulator),
     )

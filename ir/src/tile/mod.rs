@@ -2,7 +2,7 @@
 //!
 //! How many scalars a lane holds of a fragment depends on the device, so the front end is told the
 //! device's [`Subgroups`](crate::target::Subgroups) and writes each lane's part straight away. Most of that is ordinary IR.
-//! Only a device with a matrix unit is ever handed an [`Op::Tile`].
+//! Only a device with a matrix unit is ever handed an [`Op::Tile`], which stands for a whole copy, load or product.
 
 pub mod access;
 pub mod copy;

@@ -5,7 +5,7 @@ use gridlane_ir::ir::Type::{BF16, F16, F32, F64, I8};
 use gridlane_ir::ir::{self, Collective, Scope, Space, Values};
 use gridlane_ir::target::layout::Operand;
 use gridlane_ir::tile::Matrix;
-use gridlane_ir::tile::copy::Copy;
+use gridlane_ir::tile::copy::Call;
 use gridlane_ir::tile::fragment::{Fragment, Held, Presence};
 
 use super::place::Extent;
@@ -194,7 +194,7 @@ impl Lowerer {
         let [to, to_corner, from, from_corner, shape] = arguments else {
             return self.malformed();
         };
-        let copy = Copy {
+        let copy = Call {
             to: self.matrix(to, Access::Write)?,
             to_corner: self.pair(to_corner)?,
             from: self.matrix(from, Access::Read)?,

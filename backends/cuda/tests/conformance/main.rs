@@ -23,6 +23,7 @@ fn compiling(name: &str, saturation: u64) -> Option<Double> {
         info.saturation = saturation;
         info.explores_schedules = saturation == 0;
         info.matrix_unit = target.info().matrix_unit;
+        info.has_copy_engine = target.info().has_copy_engine;
         info.limits.shared_bytes = target.info().limits.shared_bytes;
     });
     Some(
@@ -67,8 +68,8 @@ fn what_nvrtc_rejects_is_an_error_with_its_log() {
 }
 
 #[test]
-fn on_a_gpu_with_the_driver_alone() {
-    if let Some(device) = require("cuda", CudaDevice::without_nvrtc(0)) {
+fn on_a_gpu_with_nvrtc() {
+    if let Some(device) = require("cuda", CudaDevice::with_nvrtc(0)) {
         Suite::new().assert_passes(&device);
         Suite::new().assert_passes(&always_widening(&device));
     }

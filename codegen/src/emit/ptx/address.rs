@@ -16,7 +16,6 @@ use gridlane_ir::ir::*;
 use super::printer::{Printer, compute};
 use super::register::{Class, Operand, Register};
 use crate::emit::rest_and_step;
-use crate::swizzle;
 
 /// The machine's instructions have 24 bits for an offset.
 const MAX_OFFSET: u64 = 1 << 23;
@@ -60,9 +59,7 @@ struct Route {
 pub(super) struct Addresses {
     /// Where each memory starts. An address in shared memory has 32 bits.
     pub starts: HandleMap<MemoryId, Register>,
-    /// The bytes of a row, for each memory that is kept in atoms.
-    pub swizzled: HandleMap<MemoryId, u64>,
-    pub indexes: Polynomials,
+    indexes: Polynomials,
     anchors: Vec<Anchor>,
 }
 
@@ -70,12 +67,13 @@ impl Addresses {
     pub fn new(kernel: &Kernel) -> Self {
         let mut indexes = Vec::new();
         kernel.body.walk(&mut |inst| match &inst.op {
-            Op::Tile { op, operands } if op.shared().is_some() => indexes.extend(&operands[..2]),
+            Op::Tile { op, operands } if !op.shared().is_empty() => {
+                indexes.extend(operands.iter().take(2))
+            }
             op => indexes.extend(op.access().map(|(_, index)| index)),
         });
         Self {
             starts: HandleMap::new(),
-            swizzled: swizzle::row_bytes(kernel),
             indexes: Polynomials::new(kernel, &DefUse::of_expressions(kernel).closure(indexes)),
             anchors: Vec::new(),
         }
@@ -126,9 +124,6 @@ impl Addresses {
 impl Printer<'_> {
     /// The address of an element that the thread is about to access.
     pub(super) fn address(&mut self, memory: MemoryId, ty: Type, index: Value) -> Address {
-        if self.addresses.swizzled.contains(memory) {
-            return self.tile_address(memory, ty, index, None);
-        }
         let (sum, bytes) = (self.addresses.indexes.of(index), ty.bytes());
         if sum.terms.is_empty() && sum.constant < MAX_OFFSET / bytes {
             let (base, offset) = (self.addresses.starts[memory], (sum.constant * bytes) as i64);

@@ -30,13 +30,16 @@ impl<'a> Printer<'a> {
     }
 
     fn hand_over(&mut self, receivers: &[Value], values: &[Value]) {
-        let mut moves = Vec::new();
-        for (&to, &from) in receivers.iter().zip(values).filter(|(to, from)| to != from) {
-            let (ty, mut source) = (name(self.kernel.ty(to)), self.operand(from));
-            let to = self.register(to);
-            // A loop may hand its parameters to each other, so those are read before any is written.
-            if receivers.contains(&from) {
-                source = Operand::Register(compute!(self, to.class, "mov.{ty}", "{source}"));
+        let (mut moves, written) = (Vec::new(), self.registers(receivers));
+        for (&to, &from) in written.iter().zip(values) {
+            let (ty, mut source) = (name(self.kernel.ty(from)), self.operand(from));
+            match source {
+                Operand::Register(from) if from == to => continue,
+                // A loop may hand its parameters to each other, so those are read before any is written.
+                Operand::Register(from) if written.contains(&from) => {
+                    source = Operand::Register(compute!(self, to.class, "mov.{ty}", "{source}"));
+                }
+                _ => {}
             }
             moves.push((ty, to, source));
         }
@@ -46,9 +49,6 @@ impl<'a> Printer<'a> {
     }
 
     fn inst(&mut self, inst: &'a Inst) -> Printed {
-        if inst.op.sync_scope() == Some(Scope::Workgroup) {
-            self.finish_tiles();
-        }
         if let Some(label) = inst.op.label() {
             self.targets.insert(label, &inst.results);
         }
@@ -72,7 +72,7 @@ impl<'a> Printer<'a> {
                 op,
                 operands,
             } => self.collective(inst.result(), *scope, *op, operands)?,
-            Op::Tile { op, operands } => self.tile(*op, operands, &inst.results)?,
+            Op::Tile { op, operands } => self.tile(inst, *op, operands)?,
             Op::If {
                 cond,
                 then,

@@ -5,7 +5,7 @@
 use gridlane_ir::ir::*;
 
 use super::printer::{Printer, compute, emit};
-use super::register::{Class, Operand, Register, name, promoted, stored_name};
+use super::register::{Class, Operand, Register, name, promoted, stored_name, vector};
 use super::subroutine::Subroutine;
 use super::{Printed, unsupported};
 
@@ -23,6 +23,11 @@ impl Printer<'_> {
             return Ok(());
         }
         match expr {
+            // The assembler rounds two floats to halves in one instruction, but only if it sees this.
+            _ if let Some(halves) = self.joined_halves(expr) => {
+                let halves = vector(&self.in_registers(&halves));
+                emit!(self, "mov.b32 {to}, {halves}");
+            }
             Expr::Const(scalar) => emit!(self, "mov.{} {to}, {}", to.class, scalar.bits()),
             Expr::Input(input) => self.input(to, ty, input)?,
             Expr::Unary(op, a) if ty.is_float() => self.float_unary(result, op, a)?,
@@ -46,6 +51,25 @@ impl Printer<'_> {
             Expr::Select(..) | Expr::Math(..) | Expr::Math2(..) => return unsupported(expr),
         }
         Ok(())
+    }
+
+    /// The two halves that an expression puts side by side in a word, the low one first.
+    fn joined_halves(&self, expr: Expr) -> Option<[Value; 2]> {
+        let definition = |value| self.definitions.get(value).copied();
+        let widened_half = |value| match definition(value)? {
+            Expr::Cast(Type::U32, bits) => match definition(bits)? {
+                Expr::Bitcast(Type::U16, half) if self.kernel.ty(half).is_half() => Some(half),
+                _ => None,
+            },
+            _ => None,
+        };
+        let Expr::Binary(BinaryOp::Or, low, shifted) = expr else {
+            return None;
+        };
+        let Expr::Binary(BinaryOp::Shl, high, by) = definition(shifted)? else {
+            return None;
+        };
+        (self.immediate(by)?.bits() == 16).then_some([widened_half(low)?, widened_half(high)?])
     }
 
     fn estimate(&mut self, to: Register, expr: Expr) -> Printed {

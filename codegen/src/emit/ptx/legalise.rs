@@ -33,6 +33,7 @@ pub(super) struct Legal {
 pub(super) fn legalise(kernel: &Kernel, target: Target) -> Legal {
     let mut pass = Legalise {
         target,
+        definitions: kernel.definitions(),
         products: Products::only_summed(kernel),
         calls: outline::calls(kernel, Dialect::Cuda),
         estimates: Marks::default(),
@@ -88,6 +89,7 @@ impl Estimates for Marks {
 
 struct Legalise {
     target: Target,
+    definitions: HandleMap<Value, Expr>,
     products: Products,
     /// The functions that are not to be inlined.
     calls: HandleSet<Value>,
@@ -98,6 +100,10 @@ impl Pass for Legalise {
     fn inst(&mut self, r: &mut Rewriter<'_>, inst: &Inst) -> Values {
         let replacement = match inst.op {
             Op::Eval(_) if self.calls.contains(inst.result()) => None,
+            Op::Eval(expr) if let Some(x) = flushed_exponent(expr, &self.definitions) => {
+                let x = r.value(x);
+                with_terms(&mut r.b, &[x], |terms| Some(self.estimates.exp2(terms[0])))
+            }
             Op::Eval(expr) => self.expr(r, expr),
             Op::Atomic {
                 op: AtomicOp::Update(op),
@@ -161,6 +167,20 @@ impl Legalise {
             _ => return None,
         })
     }
+}
+
+/// The `x` of `if x < -126.0 { 0.0 } else { x.exp2() }` in `f32`. That is just what the hardware computes,
+/// where a subnormal power takes three more instructions.
+fn flushed_exponent(expr: Expr, definitions: &HandleMap<Value, Expr>) -> Option<Value> {
+    let Expr::Select(is_tiny, zero, power) = expr else {
+        return None;
+    };
+    let &Expr::Compare(CompareOp::Lt, x, least) = definitions.get(is_tiny)? else {
+        return None;
+    };
+    let is = |value, number: f32| definitions.constant(value) == Some(number.into());
+    let is_power = definitions.get(power) == Some(&Expr::Math(MathFn::Exp2, x));
+    (is_power && is(least, -126.0) && is(zero, 0.0)).then_some(x)
 }
 
 /// The reciprocal of a power of two, if both are normal numbers.

@@ -9,6 +9,7 @@
 //! The user's own names and texts never reach the PTX, but for the ASCII letters of the kernel's name.
 
 mod address;
+mod asynchronous;
 mod atomic;
 mod control;
 mod division;
@@ -18,7 +19,6 @@ mod memory;
 mod printer;
 mod register;
 mod subroutine;
-mod swizzled;
 mod target;
 mod tile;
 mod unroll;
@@ -30,10 +30,10 @@ use gridlane_ir::{Error, Result};
 
 use self::printer::Printer;
 use self::target::Target;
+use super::asynchronous::map_name;
 use super::memories::Layout;
 use super::{Dialect, Source, entry_point, resident_groups};
 use crate::gpu::NativeGroup;
-use crate::swizzle;
 
 /// Something that the printer has no instruction for.
 struct Unsupported(String);
@@ -53,16 +53,16 @@ pub fn emit(kernel: &Kernel, group: NativeGroup, sm: u32) -> Result<Source> {
 }
 
 fn module(kernel: &Kernel, group: NativeGroup, target: Target) -> Printed<Source> {
-    let resident = resident_groups(kernel, group);
+    let (resident, maps) = (resident_groups(kernel, group), kernel.tensor_maps());
     let legal = legalise::legalise(&unroll::unroll_short_loops(kernel), target);
     let (kernel, header) = (&legal.kernel, &legal.kernel.header);
     let static_bytes = Dialect::Cuda.static_shared_bytes();
-    let layout = Layout::new(header, &swizzle::row_bytes(kernel), static_bytes);
+    let layout = Layout::new(kernel, static_bytes);
 
     let mut printer = Printer::new(&legal, target);
+    printer.maps.clone_from(&maps);
     printer.declare_memories(&layout);
     printer.region(&kernel.body, &[])?;
-    printer.finish_tiles();
 
     let mut text = target.to_string();
     if let Some(alignment) = layout.dynamic_alignment {
@@ -80,11 +80,19 @@ fn module(kernel: &Kernel, group: NativeGroup, target: Target) -> Printed<Source
     for (id, _) in header.buffers() {
         _ = writeln!(text, "  .param .u64 {id},");
     }
-    _ = writeln!(
+    _ = write!(
         text,
-        "  .param .align 8 .b8 words[{}]\n)",
+        "  .param .align 8 .b8 words[{}]",
         8 * header.params.len()
     );
+    for map in &maps {
+        _ = write!(
+            text,
+            ",\n  .param .align 64 .b8 {}[128]",
+            map_name(&maps, map)
+        );
+    }
+    text += "\n)\n";
     // With `.reqntid` the assembler would see through the workarounds' hidden zero.
     _ = writeln!(text, ".maxntid {}, 1, 1", group.threads);
     if let Some(resident) = resident {

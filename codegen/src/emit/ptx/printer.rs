@@ -5,6 +5,7 @@ use std::fmt::{Arguments, Write};
 use gridlane_ir::ir::*;
 
 use super::address::Addresses;
+use super::asynchronous;
 use super::legalise::Legal;
 use super::register::{Class, Operand, Register, name};
 use super::subroutine::Subroutine;
@@ -37,8 +38,9 @@ pub(super) struct Printer<'a> {
     pub addresses: Addresses,
     /// The results of each enclosing label.
     pub targets: HandleMap<Label, &'a [Value]>,
-    /// What must precede each barrier, and the kernel's end.
-    pub before_barrier: Vec<&'static str>,
+    pub maps: Vec<TensorMap>,
+    /// The results of a `BeginProducts` that can have their operands' registers.
+    pub in_place: HandleSet<Value>,
     /// Those that it calls.
     pub subroutines: Vec<Subroutine>,
     /// In a subroutine, the registers of its parameters. A kernel's are among the launch's words.
@@ -66,7 +68,8 @@ impl<'a> Printer<'a> {
             hazards: Hazards::find(kernel),
             addresses: Addresses::new(kernel),
             targets: HandleMap::new(),
-            before_barrier: crate::emit::tile::before_barrier(kernel),
+            maps: Vec::new(),
+            in_place: asynchronous::handed_in_place(kernel),
             subroutines: Vec::new(),
             arguments: None,
             hidden_zero,
@@ -117,6 +120,11 @@ impl<'a> Printer<'a> {
         let register = self.temporary(Class::of(self.kernel.ty(value)));
         self.registers.insert(value, register);
         register
+    }
+
+    /// Lets a value take over the register of one that is not needed again.
+    pub fn take_over(&mut self, value: Value, register: Register) {
+        self.registers.insert(value, register);
     }
 
     /// Whether the instruction that computes a value has been printed.

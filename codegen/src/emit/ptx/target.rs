@@ -34,19 +34,11 @@ impl Target {
     pub fn new(gpu: u32, kernel: &Kernel) -> Self {
         let newest = ARCHITECTURES.into_iter().rfind(|&(sm, _)| sm <= gpu);
         let (sm, version) = newest.unwrap_or(ARCHITECTURES[0]);
-        let is_wgmma = |inst: &Inst| {
-            matches!(
-                inst.op,
-                Op::Tile {
-                    op: TileOp::MultiplyShared(_),
-                    ..
-                }
-            )
-        };
-        let is_specific = gpu == 90 && kernel.body.any(&is_wgmma);
+        let is_specific = gpu == 90 && kernel.multiplies_by_warpgroups();
+        let is_asynchronous = is_specific || !kernel.tensor_maps().is_empty();
         Self {
             sm,
-            version: if is_specific { "8.0" } else { version },
+            version: if is_asynchronous { "8.0" } else { version },
             is_specific,
         }
     }

@@ -199,16 +199,14 @@ fn find_kept_factors(
         let Some(fresh) = fresh.as_deref_mut() else {
             continue;
         };
-        if let Op::Tile {
-            op: TileOp::MultiplyShared(strip),
-            ..
-        } = inst.op
-        {
-            for &word in &inputs[2..2 + 4 * strip.depth] {
-                if !fresh.contains(word) {
-                    found.insert((inst.result(), word));
-                }
-            }
+        if inst.op.tile() == Some(TileOp::BeginProducts) {
+            let is_kept = |&&word: &&Value| kernel.ty(word) == Type::U32 && !fresh.contains(word);
+            found.extend(
+                inputs
+                    .iter()
+                    .filter(is_kept)
+                    .map(|&word| (inst.result(), word)),
+            );
         }
         let is_fresh = match inst.op {
             Op::Tile { .. } => true,

@@ -7,7 +7,6 @@
 
 mod machine;
 mod prices;
-mod registers;
 mod request;
 mod sample;
 mod trace;
@@ -22,6 +21,7 @@ use std::fmt;
 use gridlane_ir::ir::{Handle, Kernel, Space};
 
 use crate::gpu::Lowering;
+use crate::registers::registers;
 use serde::{Deserialize, Serialize};
 use traffic::Caches;
 
@@ -172,7 +172,7 @@ pub fn estimate(
 ) -> Estimate {
     let setting = Setting::of(cx);
     let trace = trace(kernel, setting);
-    let wanted = registers::registers(kernel);
+    let wanted = registers(kernel);
     let registers = wanted
         .min(MAX_REGISTERS)
         .min(machine.registers / setting.threads as f64);

@@ -1,6 +1,7 @@
 //! Matrix fragments and `workgroup::copy`. The factors are small integers, so every sum is exact.
 
 mod fused;
+mod streams;
 
 use gridlane::lang::matrix::{Accumulator, Factor, Left, Right};
 
@@ -20,6 +21,7 @@ pub fn register(cases: &mut Registry) {
         .needs([Feature::F16]);
     cases.add("product::i8", product::<i8, 16, 24, 32>);
     fused::register(cases);
+    streams::register(cases);
     add!(cases:
         transposed_factors_in_shared_memory[Feature::F16],
         a_factor_that_all_subgroups_share[Feature::F16],

@@ -4,7 +4,6 @@
 
 use std::collections::BTreeMap;
 
-use crate::analysis::def_use::DefUse;
 use crate::ir::*;
 
 /// Past this many terms, a value is not looked into.
@@ -102,33 +101,6 @@ impl Polynomials {
             }
         });
         known
-    }
-
-    /// Expands the indexes of shared memory that tiles are loaded from and copied to.
-    pub fn of_tiles(kernel: &Kernel) -> Self {
-        let mut indexes = Vec::new();
-        kernel.body.walk(&mut |inst| {
-            if let Op::Tile { op, operands } = &inst.op
-                && op.shared().is_some()
-            {
-                indexes.push(operands[0]);
-            }
-        });
-        let def_use = DefUse::of_expressions(kernel);
-        Self::new(kernel, &def_use.closure(indexes))
-    }
-
-    /// The polynomial of an index's low 32 bits, which are all that one of shared memory has.
-    pub fn of_low_half(
-        &self,
-        index: Value,
-        kernel: &Kernel,
-        definitions: &HandleMap<Value, Expr>,
-    ) -> Polynomial {
-        match definitions.get(index) {
-            Some(&Expr::Cast(_, low)) if kernel.ty(low) == Type::U32 => self.of(low),
-            _ => self.of(index),
-        }
     }
 
     /// The polynomial of a value.

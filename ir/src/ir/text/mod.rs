@@ -8,6 +8,7 @@ mod lex;
 mod operation;
 mod parse;
 mod print;
+mod tile;
 
 pub use lex::ParseError;
 pub use parse::parse;

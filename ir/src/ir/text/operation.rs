@@ -4,8 +4,6 @@ use std::fmt::Display;
 
 use super::lex::{Line, Parsed};
 use crate::ir::*;
-use crate::target::MatrixUnit;
-use crate::target::layout::Operand;
 
 /// The greatest number in a handle, which bounds the tables that a text can ask for.
 const MAX_HANDLE: usize = 1 << 24;
@@ -49,7 +47,7 @@ const MATH: [MathFn; 23] = {
     ]
 };
 const MATH2: [MathFn2; 3] = [MathFn2::Powf, MathFn2::Atan2, MathFn2::Hypot];
-const SCOPES: [Scope; 2] = [Scope::Subgroup, Scope::Workgroup];
+pub(super) const SCOPES: [Scope; 2] = [Scope::Subgroup, Scope::Workgroup];
 
 pub(super) fn ty(line: &mut Line<'_>) -> Parsed<Type> {
     line.read("a type", |token| {
@@ -122,7 +120,7 @@ pub(super) fn leaf(line: &mut Line<'_>, result: Option<Type>) -> Parsed<Op> {
         },
         "barrier" => Op::Barrier,
         "tile" => Op::Tile {
-            op: tile(line)?,
+            op: super::tile::parse(line)?,
             operands: trailing(line)?,
         },
         "check" => Op::Check {
@@ -195,41 +193,6 @@ fn collective(line: &mut Line<'_>, scope: Scope) -> Parsed<Op> {
         scope,
         op,
         operands,
-    })
-}
-
-fn tile(line: &mut Line<'_>) -> Parsed<TileOp> {
-    use MatrixUnit::*;
-    Ok(if line.eat("assert_uniform") {
-        TileOp::AssertUniform(line.one_of("a scope", &SCOPES)?)
-    } else if line.eat("multiply") {
-        let units = [Ampere, Hopper, Cdna1, Cdna2, Rdna3, Rdna4];
-        TileOp::Multiply(line.one_of("a matrix unit", &units)?, ty(line)?)
-    } else if line.eat("load") {
-        TileOp::Load {
-            layout: line.one_of(
-                "an operand",
-                &[Operand::Left, Operand::Right, Operand::Accumulator],
-            )?,
-            element: ty(line)?,
-            memory: handle(line)?,
-        }
-    } else if line.eat("multiply_shared") {
-        TileOp::MultiplyShared(SharedFactor {
-            element: ty(line)?,
-            memory: handle(line)?,
-            is_transposed: line.eat("transposed"),
-            depth: line.number()?,
-            across: line.expect("by").and_then(|()| line.number())?,
-        })
-    } else {
-        line.expect("copy")?;
-        TileOp::Copy(Run {
-            to: handle(line)?,
-            from: then(line)?,
-            len: line.expect(",").and_then(|()| line.number())?,
-            element: ty(line)?,
-        })
     })
 }
 

@@ -44,37 +44,6 @@ impl Display for Expr {
     }
 }
 
-impl Display for TileOp {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::AssertUniform(scope) => write!(f, "assert_uniform {}", snake(scope)),
-            Self::Multiply(unit, element) => write!(f, "multiply {} {element}", snake(unit)),
-            Self::Load {
-                memory,
-                element,
-                layout,
-            } => write!(f, "load {} {element} {memory}", snake(layout)),
-            Self::MultiplyShared(factor) => {
-                let order = if factor.is_transposed {
-                    " transposed"
-                } else {
-                    ""
-                };
-                write!(
-                    f,
-                    "multiply_shared {} {}{order}",
-                    factor.element, factor.memory
-                )
-            }
-            Self::Copy(run) => write!(
-                f,
-                "copy {}, {}, {} {}",
-                run.to, run.from, run.len, run.element
-            ),
-        }
-    }
-}
-
 fn list(items: &[impl Display]) -> String {
     items
         .iter()
@@ -332,17 +301,6 @@ impl Printer<'_, '_> {
                 operands,
             } if !is_whole => {
                 format!("tile agree {}{}", snake(scope), trailing(operands))
-            }
-            Op::Tile {
-                op: op @ TileOp::MultiplyShared(factor),
-                operands,
-            } if is_whole => {
-                format!(
-                    "tile {op} {} by {}{}",
-                    factor.depth,
-                    factor.across,
-                    trailing(operands)
-                )
             }
             Op::Load { memory, index } => format!("load {memory}[{index}]"),
             Op::Store {

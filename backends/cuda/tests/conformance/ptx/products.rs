@@ -59,10 +59,12 @@ fn check_machine_code<T: Float>(
     let (target, ptxas) = (SmTarget::parse(gpu).unwrap(), ptxas.clone());
     let device = Double::new(&Idle::new(target.info()), instruction).watching(move |kernel| {
         let ptx = target.ptx(kernel)?.text;
-        assert!(
-            ptx.contains(instruction) && ptx.contains("cp.async.cg"),
-            "{ptx}"
-        );
+        let copy = if instruction == "wgmma" {
+            "cp.async.bulk"
+        } else {
+            "cp.async.cg"
+        };
+        assert!(ptx.contains(instruction) && ptx.contains(copy), "{ptx}");
         let log = ptxas.assemble(&ptx, gpu)?.log;
         assert!(
             log.contains(" 0 bytes spill stores") && !log.contains("Performance Loss"),

@@ -1,5 +1,6 @@
 //! A group of threads, which take turns.
 
+use super::engine::Engine;
 use super::parse::Module;
 use super::thread::{Common, JUNK, Thread};
 use super::warp;
@@ -13,6 +14,7 @@ pub fn run(module: &Module, params: &[u8], position: [u32; 3]) {
         module,
         params,
         shared,
+        engine: Engine::default(),
     };
     let thread = |number| Thread::new(module, entry, number, position);
     let mut threads = Vec::from_iter((0..module.threads).map(thread));

@@ -6,6 +6,7 @@
 //! or a GPU makes of that.
 
 mod arithmetic;
+mod engine;
 mod group;
 mod parse;
 mod thread;
@@ -14,6 +15,7 @@ mod warp;
 use gridlane_core::backend::{Dispatch, Handle, Kernel, Transfer, host};
 use gridlane_core::{AnyDevice, Device, DeviceInfo, DeviceKind, Result};
 use gridlane_cuda::SmTarget;
+use gridlane_driver::tensor_map;
 
 use self::parse::Module;
 
@@ -73,6 +75,18 @@ unsafe impl Device for Simulator {
             params.extend((host::pointer(binding)?.expose_provenance() as u64).to_le_bytes());
         }
         params.extend(dispatch.words().iter().flat_map(|word| word.to_le_bytes()));
+        for (buffer, map) in tensor_map::of_kernel(dispatch.kernel().ir()) {
+            let address = host::pointer(dispatch.buffers()[buffer])?.expose_provenance() as u64;
+            let [rows, cols, pitch] = map.dimensions.map(|it| it.among(dispatch.words()));
+            params.resize(params.len().next_multiple_of(64), 0);
+            params.extend(engine::encode([
+                address,
+                rows,
+                cols,
+                pitch,
+                map.box_rows.into(),
+            ]));
+        }
         assert_eq!(params.len(), module.param_bytes);
         assert_eq!(dispatch.kernel().threads(), Some(module.threads));
         let [width, height, depth] = dispatch.grid();

@@ -211,9 +211,10 @@ impl Parser {
     fn operands(&self, mut text: &str) -> Vec<Operand> {
         let mut operands = Vec::new();
         while !text.is_empty() {
-            let end = match text.starts_with(['{', '(']) {
-                true => text.find(['}', ')']).unwrap() + 1,
-                false => text.find(',').unwrap_or(text.len()),
+            let end = match text.as_bytes()[0] {
+                b'{' | b'(' => text.find(['}', ')']).unwrap() + 1,
+                b'[' => text.find(']').unwrap() + 1,
+                _ => text.find(',').unwrap_or(text.len()),
             };
             operands.push(self.operand(&text[..end]));
             text = text[end..].trim_start_matches([',', ' ']);
@@ -230,7 +231,11 @@ impl Parser {
             _ if let Some(axis) = text.strip_prefix("%ctaid.") => {
                 Operand::Group("xyz".find(axis).unwrap())
             }
-            _ if text.starts_with(['{', '(']) => Operand::Vector(self.operands(inside())),
+            "_" => Operand::Vector(Vec::new()),
+            // That in brackets is a tensor map and a position.
+            _ if text.starts_with(['{', '(']) || text.ends_with("}]") => {
+                Operand::Vector(self.operands(inside()))
+            }
             _ if text.starts_with('[') => {
                 let (base, offset) = inside().split_once('+').unwrap_or((inside(), "0"));
                 Operand::Address(Box::new(self.operand(base)), offset.parse().unwrap())

@@ -1,6 +1,7 @@
 //! One thread, as far as it can go alone.
 
 use super::arithmetic::{compute, of_float, to_float};
+use super::engine::Engine;
 use super::parse::{Function, Instruction, Module, Operand, SHARED_START, Type};
 
 pub const JUNK: u8 = 0xa5;
@@ -10,6 +11,7 @@ pub struct Common<'a> {
     pub module: &'a Module,
     pub params: &'a [u8],
     pub shared: Vec<u8>,
+    pub engine: Engine,
 }
 
 pub struct Thread<'a> {
@@ -20,8 +22,8 @@ pub struct Thread<'a> {
     pub next: usize,
     registers: Vec<u64>,
     local: Vec<u8>,
-    /// The bytes that are on their way to shared memory, and where to.
-    copies: Vec<(usize, Vec<u8>)>,
+    /// The bytes that are on their way to shared memory, and where to. The last group is still open.
+    copies: Vec<Vec<(usize, Vec<u8>)>>,
 }
 
 impl<'a> Thread<'a> {
@@ -33,7 +35,7 @@ impl<'a> Thread<'a> {
             next: 0,
             registers: vec![u64::from_le_bytes([JUNK; 8]); function.registers],
             local: vec![JUNK; module.local_bytes],
-            copies: Vec::new(),
+            copies: vec![Vec::new()],
         }
     }
 
@@ -88,6 +90,8 @@ impl<'a> Thread<'a> {
                 "call" => self.call(operands, common),
                 "ld" | "st" => self.move_elements(inst, common),
                 "atom" => self.atomic(inst, common),
+                "mbarrier" => self.transaction_barrier(inst, common),
+                "cp" if inst.has("bulk") => self.copy_box(operands, common),
                 "cp" => self.copy(inst, common),
                 _ => {
                     let sources = [1, 2, 3].map(|at| operands.get(at).map_or(0, |it| self.get(it)));
@@ -183,9 +187,38 @@ impl<'a> Thread<'a> {
         self.set(&operands[0], old);
     }
 
+    fn transaction_barrier(&mut self, inst: &Instruction, common: &mut Common<'_>) {
+        let (engine, operand) = (&mut common.engine, |at| self.get(&inst.operands[at]));
+        if inst.has("init") {
+            engine.init(operand(0));
+        } else if inst.has("expect_tx") {
+            engine.expect(operand(1), operand(2) as usize);
+        } else {
+            engine.wait(operand(1), operand(2), &mut common.shared);
+            self.set(&inst.operands[0], 1);
+        }
+    }
+
+    fn copy_box(&self, operands: &[Operand], common: &mut Common<'_>) {
+        let [map, corner] = operands[1].elements() else {
+            panic!("{operands:?} have no tensor");
+        };
+        let (to, map) = (self.get(&operands[0]) as usize, self.get(map) as usize);
+        let corner = [0, 1, 2].map(|at| self.get(&corner.elements()[at]));
+        let barrier = self.get(&operands[2]);
+        common
+            .engine
+            .copy(to, &common.params[map..], corner, barrier);
+    }
+
     fn copy(&mut self, inst: &Instruction, common: &mut Common<'_>) {
-        if inst.has("wait_all") {
-            for (to, bytes) in self.copies.drain(..) {
+        if inst.has("commit_group") {
+            return self.copies.push(Vec::new());
+        }
+        if inst.has("wait_group") {
+            let spared = 1 + self.get(&inst.operands[0]) as usize;
+            let done = self.copies.len().saturating_sub(spared);
+            for (to, bytes) in self.copies.drain(..done).flatten() {
                 common.shared[to..][..bytes.len()].copy_from_slice(&bytes);
             }
             return;
@@ -204,7 +237,7 @@ impl<'a> Thread<'a> {
             };
             bytes[..read].copy_from_slice(source);
         }
-        self.copies.push((to, bytes));
+        self.copies.last_mut().unwrap().push((to, bytes));
     }
 }
 

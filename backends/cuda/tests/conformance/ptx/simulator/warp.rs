@@ -105,15 +105,23 @@ impl Warp<'_> {
             slot / 4 * 8 + lane % 4 * 2 + slot % 2,
         );
         let is_shared = self.inst.name == "wgmma";
-        let first = self.get(
-            lane,
-            &operands[if is_shared { 0 } else { 3 }].elements()[slot],
-        );
+        let first = match is_shared {
+            true if self.get(lane, &operands[3]) == 0 => 0,
+            true => self.get(lane, &operands[0].elements()[slot]),
+            false => self.get(lane, &operands[3].elements()[slot]),
+        };
         let depth = 256 / factor.1 as usize;
         (0..depth).fold(first, |sum, k| {
-            let left = self.factor(&operands[1], row, k);
+            let is_set = |from_end| self.get(lane, &operands[operands.len() - from_end]) == 1;
+            let left = match operands[1] {
+                Operand::Vector(_) => self.factor(&operands[1], row, k),
+                ref descriptor => {
+                    let above = self.lanes[lane].get(&Operand::Thread) as usize / LANES % 4 * 16;
+                    self.shared_factor(self.get(lane, descriptor), is_set(2), above + row, k)
+                }
+            };
             let right = match is_shared {
-                true => self.shared_factor(self.get(lane, &operands[2]), column, k),
+                true => self.shared_factor(self.get(lane, &operands[2]), is_set(1), column, k),
                 false => self.factor(&operands[2], column, k),
             };
             if ty.0 == 's' {
@@ -138,8 +146,8 @@ impl Warp<'_> {
         self.get(line % 8 * 4 + word % 4, register) >> part
     }
 
-    /// The `k`th element of a column of the right factor that a descriptor gives.
-    fn shared_factor(&self, descriptor: u64, column: usize, k: usize) -> u64 {
+    /// The same, of a factor that a descriptor gives.
+    fn shared_factor(&self, descriptor: u64, is_transposed: bool, line: usize, k: usize) -> u64 {
         assert_eq!(
             descriptor >> 62,
             1,
@@ -147,10 +155,9 @@ impl Warp<'_> {
         );
         let [start, leading, stride] =
             [0, 16, 32].map(|shift| (descriptor >> shift & 0x3fff) as usize * 16);
-        let is_transposed = self.lanes[0].get(self.inst.operands.last().unwrap()) == 1;
         let address = match is_transposed {
-            true => start + column / 64 * leading + column % 64 * 2 + k / 8 * stride + k % 8 * 128,
-            false => start + column / 8 * stride + column % 8 * 128 + k * 2,
+            true => start + line / 64 * leading + line % 64 * 2 + k / 8 * stride + k % 8 * 128,
+            false => start + line / 8 * stride + line % 8 * 128 + k * 2,
         };
         word(&self.shared[address ^ (address >> 7 & 7) << 4..][..2])
     }

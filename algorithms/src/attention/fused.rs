@@ -151,13 +151,11 @@ fn launch<T: Float<Total = f32>, U: Number>(
 ) -> Result<()> {
     let kernel = match (tiling.dim, tiling.rows, tiling.keys) {
         (32, 32, _) => attend_tiles::<T, U, 32, 64, 32>,
-        (32, _, 128) => attend_tiles::<T, U, 16, 128, 32>,
         (32, ..) => attend_tiles::<T, U, 16, 64, 32>,
         (64, 32, _) => attend_tiles::<T, U, 32, 64, 64>,
         (64, _, 128) => attend_tiles::<T, U, 16, 128, 64>,
         (64, ..) => attend_tiles::<T, U, 16, 64, 64>,
         (128, 32, _) => attend_tiles::<T, U, 32, 64, 128>,
-        (128, _, 128) => attend_tiles::<T, U, 16, 128, 128>,
         (128, _, 32) => attend_tiles::<T, U, 16, 32, 128>,
         (128, ..) => attend_tiles::<T, U, 16, 64, 128>,
         (_, _, 64) => attend_tiles::<T, U, 16, 64, 256>,

@@ -1,4 +1,5 @@
-//! How a GPU cuts attention up. The choices come from counting registers and shared memory.
+//! How a GPU cuts attention up. Hopper's choices were timed, and the others come from counting
+//! registers and shared memory.
 
 use std::any::TypeId;
 

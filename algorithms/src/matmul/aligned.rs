@@ -33,12 +33,14 @@ impl<T: Float> Aligned<T> {
 }
 
 /// A copy of a factor whose rows do not all start on a vector. Each tile is read many times, and
-/// reading it by single elements costs more than the copy.
-pub fn aligned_copy<T: Float>(x: Window<'_, T, 3>) -> Result<Option<Aligned<T>>> {
-    let (is_transposed, vector) = (is_transposed(x), VECTOR_BYTES / size_of::<T>());
-    let x = turned_if(is_transposed, x)?;
-    let ([batch, len, cols], [apart, down, _]) = (x.shape(), x.strides());
-    if [x.offset(), apart, down].map(|it| it % vector) == [0; 3] {
+/// reading it by single elements costs more than the copy. `is_transposed` says how it is to lie.
+pub fn aligned_copy<T: Float>(
+    x: Window<'_, T, 3>,
+    is_transposed: bool,
+) -> Result<Option<Aligned<T>>> {
+    let (x, vector) = (turned_if(is_transposed, x)?, VECTOR_BYTES / size_of::<T>());
+    let ([batch, len, cols], [apart, down, across]) = (x.shape(), x.strides());
+    if across == 1 && [x.offset(), apart, down].map(|it| it % vector) == [0; 3] {
         return Ok(None);
     }
     let mut rows = Array::scratch(&x.device(), [batch, len, cols.next_multiple_of(vector)])?;

@@ -39,7 +39,7 @@ const SHAPES: [([usize; 2], [usize; 2]); 15] = [
 const DEPTH_BYTES: [usize; 3] = [64, 128, 256];
 const SPLITS: [usize; 8] = [1, 2, 3, 4, 8, 16, 32, 64];
 
-fn copies_in_background(info: &DeviceInfo) -> bool {
+pub(super) fn copies_in_background(info: &DeviceInfo) -> bool {
     matches!(
         info.matrix_unit,
         Some(MatrixUnit::Ampere | MatrixUnit::Hopper)
@@ -116,11 +116,11 @@ impl Config {
         self.subgroups[0] * self.subgroups[1]
     }
 
-    /// Two steps of each factor, whichever way they lie.
+    /// A step of each factor, whichever way they lie.
     pub(super) fn shared_bytes(self, info: &DeviceInfo, element_bytes: usize) -> usize {
         let padded =
             |side: usize| side * self.depth + side.max(self.depth) * padding(info, element_bytes);
-        2 * element_bytes * self.tile().map(padded).iter().sum::<usize>()
+        element_bytes * self.tile().map(padded).iter().sum::<usize>()
     }
 
     /// The 32-bit registers that a lane spends on its sums.
@@ -133,12 +133,18 @@ impl Config {
         self.fragment[0] == 16 && self.fragment[1] >= 64
     }
 
+    /// Whether both factors are to be copied if they do not lie with their shared axis first. Lanes that
+    /// multiply by themselves are a sixth faster so, which repays the copies where the largest tiles do.
+    pub(super) fn wants_depth_first(self, info: &DeviceInfo, element_bytes: usize) -> bool {
+        copies_in_background(info) && element_bytes == 4 && self.fragment == [64, 64]
+    }
+
     pub(super) fn fits<T: Float>(self, info: &DeviceInfo) -> bool {
         let has_strips =
             info.matrix_unit == Some(MatrixUnit::Hopper) && size_of::<T>() == 2 && self.depth >= 64;
         (has_strips || !self.is_in_strips())
             && DEPTH_BYTES.contains(&(self.depth * size_of::<T>()))
-            && self.shared_bytes(info, size_of::<T>()) as u64 <= info.limits.shared_bytes
+            && 2 * self.shared_bytes(info, size_of::<T>()) as u64 <= info.limits.shared_bytes
             && self.subgroup_count() * info.subgroup_size <= info.limits.workgroup_len
             && self.sum_words(size_of::<T>(), info.subgroup_size) <= max_sum_words(info)
     }

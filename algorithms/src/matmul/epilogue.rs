@@ -6,6 +6,9 @@ use gridlane_macros::{device, kernel, op};
 
 use crate::tile::is_serial;
 
+/// An item adds the parts of this many elements, so that enough loads are in flight.
+const EACH: usize = 4;
+
 /// Takes `[batch, row, col]` and the sum there. It is called only for elements of the result.
 pub type Epilogue<'a, S> = OpRef<'a, ([usize; 3], S), S>;
 
@@ -35,17 +38,26 @@ pub fn add_parts<S: Number, U: Number>(
         parts: &View<S, 4>,
         f: Op<([usize; 3], S), S>,
     ) {
-        let ([batch, row, col], mut sum) = (global_index(), S::ZERO);
-        for part in 0..parts.shape()[1] {
-            sum += parts[[batch, part, row, col]];
+        let ([batch, row, first], [_, count, _, _], [_, _, cols]) =
+            (global_index(), parts.shape(), c.shape());
+        let col = |turn| first + turn * range_shape::<3>()[2];
+        let mut sums = [S::ZERO; EACH];
+        for part in 0..count {
+            for (turn, sum) in sums.iter_mut().enumerate() {
+                *sum += parts[[batch, part, row, col(turn).min(cols - 1)]];
+            }
         }
-        c[[batch, row, col]] = f.call([batch, row, col], sum).cast_to();
+        for (turn, sum) in sums.into_iter().enumerate() {
+            if col(turn) < cols {
+                c[[batch, row, col(turn)]] = f.call([batch, row, col(turn)], sum).cast_to();
+            }
+        }
     }
 
-    let shape = c.shape();
-    let launch = add_parts(c, parts, f);
+    let [batch, rows, cols] = c.shape();
+    let (launch, range) = (add_parts(c, parts, f), [batch, rows, cols.div_ceil(EACH)]);
     match is_serial(parts.device().info()) {
-        true => launch.launch(shape),
-        false => launch.workgroup([1, 2, 128]).for_any_size().launch(shape),
+        true => launch.launch(range),
+        false => launch.workgroup([1, 2, 64]).for_any_size().launch(range),
     }
 }

@@ -108,6 +108,11 @@ fn multiply_tiles<T: Float, U: Number, const M: usize, const N: usize, const K: 
         }
         barrier();
     }
+    if size_of::<T>() == 4 {
+        // This changes no sum. But sums that are stored as they are must be in neighbouring registers
+        // throughout, and half of NVIDIA's multiply-adds then wait for a bank of those.
+        sums = matrix::map(sums, |_, sum| sum + T::Total::ZERO);
+    }
     let (row, col) = (row + own_row, col + own_col);
     let finished = matrix::map(sums, |[i, j], sum| match row + i < m && col + j < n {
         true => f.call([batch, row + i, col + j], sum),
@@ -125,7 +130,11 @@ pub fn multiply<T: Float, U: Number>(
     config: Config,
 ) -> Result<()> {
     let ([batch, m, n], [_, _, k]) = (c.shape(), a.shape());
-    let (a_copy, b_copy) = (aligned_copy(a)?, aligned_copy(b)?);
+    let [a_turns, b_turns] = match config.wants_depth_first(a.device().info(), size_of::<T>()) {
+        true => [true, false],
+        false => [a, b].map(is_transposed),
+    };
+    let (a_copy, b_copy) = (aligned_copy(a, a_turns)?, aligned_copy(b, b_turns)?);
     let a = a_copy.as_ref().map_or(Ok(a), |copy| copy.window())?;
     let b = b_copy.as_ref().map_or(Ok(b), |copy| copy.window())?;
     let factors = [a.broadcast([batch, m, k])?, b.broadcast([batch, k, n])?];

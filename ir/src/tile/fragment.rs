@@ -176,7 +176,7 @@ impl Held {
         let across = cols.div_ceil(self.instruction.layout(Operand::Right).shape()[1]) as usize;
         let (tiles, operands) = ([down, across, depth], [left, right, sums].concat());
         let Some(unit) = self.instruction.unit else {
-            return multiply_by_tiles(b, &self.instruction, tiles, &operands);
+            return multiply_by_lane(b, &self.instruction, tiles, &operands);
         };
         let product = Product {
             unit,
@@ -210,8 +210,9 @@ pub fn tiles_of<'a>(
     })
 }
 
-/// What [`TileOp::Multiply`] gives, by one instruction for each tile.
-pub fn multiply_by_tiles(
+/// Adds outer products, a whole row at a time. A GPU then keeps the row's factor at hand, and reads one
+/// register fewer.
+fn multiply_by_lane(
     b: &mut Builder,
     instruction: &Instruction,
     tiles @ [down, across, depth]: [usize; 3],
@@ -219,13 +220,27 @@ pub fn multiply_by_tiles(
 ) -> Values {
     let [left, right, sums] = tiles_of(instruction, tiles, operands);
     let mut sums: Vec<Values> = sums.into_iter().map(Values::from_slice).collect();
-    for k in 0..depth {
-        for (i, j) in (0..down).flat_map(|i| (0..across).map(move |j| (i, j))) {
-            let factors = [left[i * depth + k], right[k * across + j]];
-            sums[i * across + j] = multiply(b, instruction, factors, &sums[i * across + j]);
+    for (k, i) in (0..depth).flat_map(|k| (0..down).map(move |i| (k, i))) {
+        for (row, &x) in left[i * depth + k].iter().enumerate() {
+            for (right, sums) in right[k * across..][..across]
+                .iter()
+                .zip(&mut sums[i * across..])
+            {
+                for (&y, sum) in right.iter().zip(&mut sums[row * right.len()..]) {
+                    *sum = multiply_add(b, x, y, *sum);
+                }
+            }
         }
     }
     sums.into_iter().flatten().collect()
+}
+
+fn multiply_add(b: &mut Builder, x: Value, y: Value, sum: Value) -> Value {
+    if b.ty(sum).is_float() {
+        return b.eval(Expr::Fma(x, y, sum));
+    }
+    let product = b.mul(x, y);
+    b.add(sum, product)
 }
 
 pub(super) fn item_number(b: &mut Builder) -> Value {
@@ -287,36 +302,4 @@ pub fn split(b: &mut Builder, ty: Type, word: Value) -> Values {
         b.of_word(ty, bits)
     };
     (0..u32::BITS / ty.bits()).map(part).collect()
-}
-
-/// One instruction's product.
-fn multiply(
-    b: &mut Builder,
-    instruction: &Instruction,
-    [left, right]: [&[Value]; 2],
-    sums: &[Value],
-) -> Values {
-    let Some(unit) = instruction.unit else {
-        let products = left
-            .iter()
-            .flat_map(|&x| right.iter().map(move |&y| (x, y)));
-        let add = |((x, y), &sum)| match instruction.sum().is_float() {
-            true => b.eval(Expr::Fma(x, y, sum)),
-            false => {
-                let product = b.mul(x, y);
-                b.add(sum, product)
-            }
-        };
-        return products.zip(sums).map(add).collect();
-    };
-    let product = Product {
-        unit,
-        element: instruction.element,
-        tiles: [1; 3],
-    };
-    b.tile(
-        TileOp::Multiply(product),
-        &[left, right, sums].concat(),
-        &instruction.registers(Operand::Accumulator),
-    )
 }

@@ -14,7 +14,7 @@ use gridlane_ir::passes::rewrite::{Pass, Rewriter, rewrite};
 use gridlane_ir::target::VECTOR_BYTES;
 use gridlane_ir::target::layout::{Instruction, Operand};
 use gridlane_ir::tile::Matrix;
-use gridlane_ir::tile::fragment::{Held, multiply_by_tiles};
+use gridlane_ir::tile::fragment::{Held, tiles_of};
 
 use super::copies::are_multiples;
 use crate::gpu::grid;
@@ -41,11 +41,35 @@ impl Pass for Split<'_> {
             (TileOp::Multiply(product), operands)
                 if let Some(instruction) = Instruction::native(product.unit, product.element) =>
             {
-                multiply_by_tiles(&mut r.b, &instruction, product.tiles, operands)
+                multiply_by_tiles(&mut r.b, product, &instruction, operands)
             }
             _ => r.copy(self, inst),
         }
     }
+}
+
+fn multiply_by_tiles(
+    b: &mut Builder,
+    product: Product,
+    instruction: &Instruction,
+    operands: &[Value],
+) -> Values {
+    let [down, across, depth] = product.tiles;
+    let [left, right, sums] = tiles_of(instruction, product.tiles, operands);
+    let mut sums: Vec<Values> = sums.into_iter().map(Values::from_slice).collect();
+    let op = TileOp::Multiply(Product {
+        tiles: [1; 3],
+        ..product
+    });
+    let types = instruction.registers(Operand::Accumulator);
+    for k in 0..depth {
+        for (i, j) in (0..down).flat_map(|i| (0..across).map(move |j| (i, j))) {
+            let sums = &mut sums[i * across + j];
+            let operands = [left[i * depth + k], right[k * across + j], sums].concat();
+            *sums = b.tile(op, &operands, &types);
+        }
+    }
+    sums.into_iter().flatten().collect()
 }
 
 fn load_by_rows(b: &mut Builder, factor: StoredFactor, start: Value, pitch: Value) -> Values {

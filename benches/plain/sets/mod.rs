@@ -8,6 +8,7 @@
     reason = "the kernels stay as they were written"
 )]
 
+mod applied;
 mod corpus;
 mod engineering;
 mod first;

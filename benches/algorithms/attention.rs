@@ -1,15 +1,12 @@
 //! Causal attention, beside PyTorch's on an NVIDIA GPU, and elsewhere beside two of matrixmultiply's
 //! products and a softmax. The last head is checked against those.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
-use std::time::Duration;
-
 use gridlane::algorithms::{Attention, attention};
 use gridlane::prelude::*;
 use rayon::prelude::*;
 
 use crate::jobs::{Bench, agree, host, normal};
+use crate::python::Python;
 use crate::race::{Peer, on_device};
 use crate::{Result, products};
 
@@ -58,7 +55,7 @@ fn race<T: Float<Total = f32>>(bench: &Bench, name: &str, shape: Shape) -> Resul
         heads.for_each(|(head, out)| one_head(head, out));
     };
     let mut peer: Box<dyn Peer<f32>> = match bench.is_nvidia() {
-        true => Box::new(Torch::start(shape)?),
+        true => Box::new(torch(shape)?),
         false => Box::new(host(out.len(), &every_head)),
     };
 
@@ -100,48 +97,8 @@ fn on_host(out: &mut [f32], [q, k, v]: [&[f32]; 3], dim: usize) {
     products::on_host(out, [&scores, v], [queries, dim, keys], [false; 2]);
 }
 
-/// `attention.py`, which has data of its own.
-struct Torch {
-    python: Child,
-    answers: BufReader<ChildStdout>,
-}
-
-impl Torch {
-    fn start(shape: Shape) -> Result<Self> {
-        let mut python = Command::new("python3")
-            .args(["-c", include_str!("attention.py")])
-            .args(shape.map(|extent| extent.to_string()))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .map_err(|why| format!("the peer needs python3: {why}"))?;
-        let answers = BufReader::new(python.stdout.take().ok_or("python3 has no output")?);
-        Ok(Self { python, answers })
-    }
-}
-
-impl Peer<f32> for Torch {
-    fn time(&mut self, runs: u32) -> Result<Duration> {
-        writeln!(
-            self.python.stdin.as_ref().ok_or("python3 has no input")?,
-            "{runs}"
-        )?;
-        let mut answer = String::new();
-        self.answers.read_line(&mut answer)?;
-        let seconds = answer.trim().parse();
-        Ok(Duration::from_secs_f64(
-            seconds.map_err(|_| "the peer needs PyTorch with cuDNN")?,
-        ))
-    }
-
-    fn output(&self) -> Result<Vec<f32>> {
-        Err("PyTorch is only timed".into())
-    }
-}
-
-impl Drop for Torch {
-    fn drop(&mut self) {
-        // This closes its input first, which ends it.
-        _ = self.python.wait();
-    }
+/// The script has data of its own.
+fn torch(shape: Shape) -> Result<Python> {
+    let args = shape.map(|extent| extent.to_string());
+    Python::start(include_str!("attention.py"), "PyTorch with cuDNN", args)
 }

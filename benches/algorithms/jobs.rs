@@ -36,6 +36,8 @@ pub const JOBS: &[(&str, Job)] = &[
     ("matmul_f32/ragged", products::ragged::<f32>),
     ("matmul_f16/ragged", products::ragged::<f16>),
     ("attention", crate::attention::all),
+    ("forces", crate::derivatives::forces),
+    ("stencil_gradient", crate::derivatives::stencil),
 ];
 
 pub struct Bench {

@@ -7,13 +7,16 @@
 //!
 //! It runs on the default device. On an NVIDIA GPU the peers are CUB and cuBLAS, which need nvcc,
 //! cuFFT, and cuDNN through PyTorch. Elsewhere they are rayon, a plain loop, and the crates matrixmultiply and rustfft.
+//! The peer of a stencil's gradient is JAX, on either.
 
 mod attention;
 mod cuda;
 mod cufft;
+mod derivatives;
 mod fft;
 mod jobs;
 mod products;
+mod python;
 mod race;
 mod search;
 

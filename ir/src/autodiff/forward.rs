@@ -18,6 +18,7 @@ pub(super) fn write(kernel: &Kernel, b: Builder, activity: &Activity, shadows: &
     let mut pass = Forward {
         activity,
         shadows,
+        definitions: kernel.definitions(),
         tangents: HandleMap::new(),
         results_of: HandleMap::new(),
     };
@@ -28,6 +29,7 @@ pub(super) fn write(kernel: &Kernel, b: Builder, activity: &Activity, shadows: &
 struct Forward<'a> {
     activity: &'a Activity,
     shadows: &'a Shadows,
+    definitions: HandleMap<Value, Expr>,
     /// By the value of the source. One that has none has zero.
     tangents: HandleMap<Value, Value>,
     /// The results of each block and loop of the source.
@@ -96,7 +98,8 @@ impl Forward<'_> {
             }
             _ => {
                 let mut sum = None;
-                for (operand, partial) in partials(r, inst, |it| self.tangents.contains(it)) {
+                let has_tangent = |it| self.tangents.contains(it);
+                for (operand, partial) in partials(r, &self.definitions, inst, has_tangent) {
                     let term = partial.apply(&mut r.b, self.tangents[operand], ty);
                     let term = masked(&mut r.b, term, partial.when);
                     sum = Some(sum.map_or(term, |sum| r.b.add(sum, term)));

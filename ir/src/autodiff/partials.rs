@@ -23,6 +23,8 @@ enum Slope {
     One,
     MinusOne,
     Times(Value),
+    /// A small number times a value.
+    Multiple(u8, Value),
     Over(Value),
 }
 
@@ -40,14 +42,19 @@ impl Partial {
 
     /// Multiplies a derivative by it, whatever its condition, and gives that as this type.
     pub fn apply(self, b: &mut Builder, derivative: Value, ty: Type) -> Value {
-        let derivative = b.cast(ty, derivative);
+        let mut derivative = b.cast(ty, derivative);
+        // The derivative takes the number first, so that the squares of a sum share that product.
+        if let Slope::Multiple(count, _) = self.slope {
+            let count = b.constant(Scalar::float(ty, count.into()));
+            derivative = b.mul(derivative, count);
+        }
         let mut combine = |op, operand| {
             let operand = b.cast(ty, operand);
             b.binary(op, derivative, operand)
         };
         match self.slope {
             Slope::One => derivative,
-            Slope::Times(factor) => combine(BinaryOp::Mul, factor),
+            Slope::Times(factor) | Slope::Multiple(_, factor) => combine(BinaryOp::Mul, factor),
             Slope::Over(divisor) => combine(BinaryOp::Div, divisor),
             Slope::MinusOne => b.unary(UnaryOp::Neg, derivative),
         }
@@ -64,12 +71,17 @@ pub(super) fn masked(b: &mut Builder, value: Value, cond: Option<Value>) -> Valu
 }
 
 /// The partials of an expression or of an [`Op::Linearised`] that has been copied, for each operand of
-/// the source that is wanted.
+/// the source that is wanted. The definitions are the source's.
 pub(super) fn partials(
     r: &mut Rewriter<'_>,
+    definitions: &HandleMap<Value, Expr>,
     inst: &Inst,
     is_wanted: impl Fn(Value) -> bool,
 ) -> Vec<(Value, Partial)> {
+    if let Some((base, exponent, lower)) = as_power(inst, definitions) {
+        let partial = Partial::new(Slope::Multiple(exponent, r.value(lower)));
+        return Vec::from_iter(is_wanted(base).then_some((base, partial)));
+    }
     let operands = inst.op.operands();
     let mut found = Vec::new();
     for (position, &operand) in operands
@@ -92,6 +104,21 @@ pub(super) fn partials(
         found.extend(partial.map(|partial| (operand, partial)));
     }
     found
+}
+
+/// The base and the exponent of a square or a cube, with the power below. `powi` is made of these, and
+/// the power rule takes fewer steps than the product rule.
+fn as_power(inst: &Inst, definitions: &HandleMap<Value, Expr>) -> Option<(Value, u8, Value)> {
+    let Op::Eval(Expr::Binary(BinaryOp::Mul, x, y)) = inst.op else {
+        return None;
+    };
+    let is_square =
+        |value, of| definitions.get(value) == Some(&Expr::Binary(BinaryOp::Mul, of, of));
+    if x == y {
+        return Some((x, 2, x));
+    }
+    let mut orders = [(x, y), (y, x)].into_iter();
+    orders.find_map(|(base, square)| is_square(square, base).then_some((base, 3, square)))
 }
 
 fn formula(

@@ -249,7 +249,8 @@ impl<'a> Sweep<'a> {
                 self.add(r, adjoints, operands[0], passed);
             }
             _ => {
-                for (operand, partial) in partials(r, inst, |it| self.activity.is_active(it)) {
+                let is_active = |it| self.activity.is_active(it);
+                for (operand, partial) in partials(r, self.definitions, inst, is_active) {
                     let passed =
                         adjoint.through(&mut r.b, partial, derivative_type(r.source.ty(operand)));
                     adjoints.add(&mut r.b, operand, passed);

@@ -156,7 +156,7 @@ impl Monitor for Checker<'_> {
                 group_start: self.group_start,
             },
         );
-        if reads_zeros && self.group_is_partial {
+        if reads_zeros && self.group_is_partial && !memory.is_shadow {
             let what = "a partial workgroup reads shared memory that nothing wrote, and gets zero. \
                         If its absent items should have written it, use `whole_groups`";
             self.warn(access.loc, what, access.item);

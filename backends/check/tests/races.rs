@@ -159,3 +159,25 @@ fn overflow_and_unwritten_shared_memory_each_warn_once() {
     assert!(matches!(&warnings("count_down")[..], [text] if text.contains("overflow")));
     assert!(matches!(&warnings("rotate")[..], [text] if text.contains("nothing wrote")));
 }
+
+#[test]
+fn a_gradient_does_not_warn_of_its_own_shared_memory() {
+    #[kernel(workgroup = 4)]
+    fn first_of_group(y: &mut [f32], x: &[f32]) {
+        let mut tile = shared::<f32, _>(4);
+        tile[local_id()] = x[global_id()];
+        barrier();
+        y[global_id()] = tile[0];
+    }
+    let device = CheckDevice::new();
+    let [mut y, x, mut dy, mut dx] =
+        [0f32, 2.0, 1.0, 0.0].map(|it| Array::from_slice(&device, &[it; 3]).unwrap());
+    let launch = first_of_group(&mut y, &x).gradient("y", &mut dy);
+    launch.gradient("x", &mut dx).launch(3).unwrap();
+    assert_eq!(dx.to_vec().unwrap(), [3.0, 0.0, 0.0]);
+    let warnings = device.warnings();
+    assert!(
+        !warnings.iter().any(|it| it.contains("first_of_group")),
+        "{warnings:?}"
+    );
+}

@@ -27,6 +27,7 @@ impl Shadows {
             if !memory.is_global() {
                 let bytes = memory.element_bytes / ty.bytes() * derivative_type(ty).bytes();
                 let shadow = b.memory(&name_for(&memory.name), memory.space, bytes, memory.len);
+                b.header.memories[shadow].is_shadow = true;
                 shadows.of_cells.insert((id, ty), shadow);
             }
         }

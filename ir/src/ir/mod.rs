@@ -270,6 +270,8 @@ pub struct Memory {
     pub len: u64,
     /// The extents of a shared view, if the source fixes them, for messages.
     pub shape: Vec<u64>,
+    /// Whether it is a local or a shared memory's shadow, in which what nothing has written is meant to be zero.
+    pub is_shadow: bool,
 }
 
 impl Memory {

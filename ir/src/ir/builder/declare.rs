@@ -65,6 +65,7 @@ impl Builder {
             element_bytes,
             len,
             shape: Vec::new(),
+            is_shadow: false,
         })
     }
 

@@ -149,6 +149,7 @@ fn memory(line: &mut Line<'_>) -> Parsed<Memory> {
     } else {
         line.one_of("a space", &[Space::Shared, Space::Private])?
     };
+    let is_shadow = line.eat("shadow");
     line.expect(",")?;
     let len = line.take(|token| token.parse().ok()).unwrap_or(0);
     line.expect("elements")?;
@@ -166,6 +167,7 @@ fn memory(line: &mut Line<'_>) -> Parsed<Memory> {
         element_bytes,
         len,
         shape,
+        is_shadow,
     })
 }
 

@@ -179,7 +179,7 @@ impl<'a, 'f> Printer<'a, 'f> {
     }
 
     fn memory(&self, memory: &Memory) -> String {
-        let space = match memory.space {
+        let mut space = match memory.space {
             Space::Global {
                 buffer,
                 writable: true,
@@ -190,6 +190,7 @@ impl<'a, 'f> Printer<'a, 'f> {
             } => format!("global {buffer} read"),
             Space::Shared | Space::Private => snake(memory.space),
         };
+        space.extend(memory.is_shadow.then_some(" shadow"));
         let shape = match &memory.shape[..] {
             [] => String::new(),
             shape => format!(", shape {shape:?}"),

@@ -33,17 +33,7 @@ impl<const N: usize> Layout<N> {
         Ok(layout)
     }
 
-    /// False if each axis steps over all that the finer ones reach.
     pub fn may_overlap(&self) -> bool {
-        let mut axes: [_; N] = std::array::from_fn(|axis| (self.strides[axis], self.shape[axis]));
-        axes.sort_unstable();
-        let mut reach = 0;
-        for (stride, extent) in axes.into_iter().filter(|&(_, extent)| extent > 1) {
-            if stride <= reach {
-                return self.span > 0;
-            }
-            reach += stride * (extent - 1);
-        }
-        false
+        gridlane_core::runtime::may_overlap(self.shape.into_iter().zip(self.strides))
     }
 }

@@ -101,15 +101,7 @@ impl<const N: usize> Layout<N> {
 
     /// From the first element to just past the last.
     pub fn span(&self) -> usize {
-        if self.len() == 0 {
-            return 0;
-        }
-        1 + self
-            .shape
-            .iter()
-            .zip(self.strides)
-            .map(|(extent, stride)| (extent - 1) * stride)
-            .sum::<usize>()
+        super::footprint::span(self.shape.into_iter().zip(self.strides))
     }
 
     /// How many elements, in row-major order, lie side by side at a time.

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Variable;
-use super::graph::{Cells, Graph, Node, cells_of, reach, updates_halves};
+use super::graph::{Cells, Node, cells_of, graph, updates_halves};
 use crate::ir::*;
 use crate::{Error, Result};
 
@@ -20,7 +20,7 @@ pub(super) struct Activity {
 
 impl Activity {
     pub fn new(kernel: &Kernel, variables: &[Variable]) -> Result<Self> {
-        let graph = Graph::new(kernel);
+        let graph = graph(kernel);
         let (mut inputs, mut outputs, mut cells) = (Vec::new(), Vec::new(), BTreeSet::new());
         kernel.body.walk(&mut |inst| {
             if let Op::Eval(Expr::Input(Input::Param(index))) = inst.op
@@ -45,7 +45,7 @@ impl Activity {
             }
         });
 
-        let (varied, useful) = (reach(&graph.onward, inputs), reach(&graph.back, outputs));
+        let (varied, useful) = (graph.downstream(inputs), graph.upstream(outputs));
         let mut values = HandleSet::default();
         for node in varied.intersection(&useful) {
             match *node {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::graph::{Graph, Node, cells_of, reach, updates_halves};
+use super::graph::{Node, cells_of, graph, updates_halves};
 use super::prepare;
 use crate::ir::*;
 
@@ -66,9 +66,9 @@ impl Dependences {
                 own.racing_atomic.get_or_insert(inst.loc);
             }
         });
-        let graph = Graph::new(&kernel);
+        let graph = graph(&kernel);
         for (cells, from) in sources {
-            for node in reach(&graph.onward, vec![Node::Cells(cells)]) {
+            for node in graph.downstream(vec![Node::Cells(cells)]) {
                 if let Node::Cells(reached) = node
                     && let Some(to) = scalars(reached).filter(|it| own.written.contains(it))
                 {

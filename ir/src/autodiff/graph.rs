@@ -1,7 +1,6 @@
 //! The graph of what each value's derivative depends on.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use super::flows::Flows;
 use crate::ir::*;
 
 /// The scalars of one type in one memory.
@@ -24,64 +23,50 @@ pub(super) fn updates_halves(kernel: &Kernel, inst: &Inst) -> Option<MemoryId> {
     (matches!(inst.op, Op::Atomic { .. }) && ty == Type::U16).then_some(memory)
 }
 
-pub(super) type Edges = BTreeMap<Node, Vec<Node>>;
-
-#[derive(Default)]
-pub(super) struct Graph {
-    pub onward: Edges,
-    pub back: Edges,
+pub(super) fn graph(kernel: &Kernel) -> Flows<Node> {
+    let mut graph = Flows::default();
+    let mut results_of = HandleMap::<Label, &Values>::new();
+    kernel.body.walk(&mut |inst| {
+        if let Some(label) = inst.op.label() {
+            results_of.insert(label, &inst.results);
+        }
+        let mut yields_to = &inst.results;
+        if let Op::Loop { params, init, .. } = &inst.op {
+            link_each(&mut graph, init, params);
+            yields_to = params;
+        }
+        for Region { exit, .. } in inst.op.regions() {
+            link_each(
+                &mut graph,
+                &exit.values,
+                exit.target.map_or(yields_to, |label| results_of[label]),
+            );
+        }
+        if let Some(cells) = cells_of(kernel, inst).map(Node::Cells) {
+            inst.op.operands()[1..]
+                .iter()
+                .for_each(|&it| graph.link(Node::Value(it), cells));
+            inst.results
+                .iter()
+                .for_each(|&it| graph.link(cells, Node::Value(it)));
+        }
+        if let Some(memory) = updates_halves(kernel, inst) {
+            for half in [Type::F16, Type::BF16] {
+                let [bits, half] = [Type::U16, half].map(|ty| Node::Cells((memory, ty)));
+                graph.link(bits, half);
+                graph.link(half, bits);
+            }
+        }
+        for source in sources(kernel, inst) {
+            graph.link(Node::Value(source), Node::Value(inst.result()));
+        }
+    });
+    graph
 }
 
-impl Graph {
-    pub fn new(kernel: &Kernel) -> Self {
-        let mut graph = Self::default();
-        let mut results_of = HandleMap::<Label, &Values>::new();
-        kernel.body.walk(&mut |inst| {
-            if let Some(label) = inst.op.label() {
-                results_of.insert(label, &inst.results);
-            }
-            let mut yields_to = &inst.results;
-            if let Op::Loop { params, init, .. } = &inst.op {
-                graph.link_each(init, params);
-                yields_to = params;
-            }
-            for Region { exit, .. } in inst.op.regions() {
-                graph.link_each(
-                    &exit.values,
-                    exit.target.map_or(yields_to, |label| results_of[label]),
-                );
-            }
-            if let Some(cells) = cells_of(kernel, inst).map(Node::Cells) {
-                inst.op.operands()[1..]
-                    .iter()
-                    .for_each(|&it| graph.link(Node::Value(it), cells));
-                inst.results
-                    .iter()
-                    .for_each(|&it| graph.link(cells, Node::Value(it)));
-            }
-            if let Some(memory) = updates_halves(kernel, inst) {
-                for half in [Type::F16, Type::BF16] {
-                    let [bits, half] = [Type::U16, half].map(|ty| Node::Cells((memory, ty)));
-                    graph.link(bits, half);
-                    graph.link(half, bits);
-                }
-            }
-            for source in sources(kernel, inst) {
-                graph.link(Node::Value(source), Node::Value(inst.result()));
-            }
-        });
-        graph
-    }
-
-    fn link_each(&mut self, from: &[Value], to: &[Value]) {
-        for (&from, &to) in from.iter().zip(to) {
-            self.link(Node::Value(from), Node::Value(to));
-        }
-    }
-
-    fn link(&mut self, from: Node, to: Node) {
-        self.onward.entry(from).or_default().push(to);
-        self.back.entry(to).or_default().push(from);
+fn link_each(graph: &mut Flows<Node>, from: &[Value], to: &[Value]) {
+    for (&from, &to) in from.iter().zip(to) {
+        graph.link(Node::Value(from), Node::Value(to));
     }
 }
 
@@ -104,14 +89,4 @@ fn sources(kernel: &Kernel, inst: &Inst) -> Values {
         Op::Linearised(ref operands) => operands[1..].iter().copied().step_by(2).collect(),
         _ => Values::new(),
     }
-}
-
-pub(super) fn reach(edges: &Edges, mut pending: Vec<Node>) -> BTreeSet<Node> {
-    let mut reached = BTreeSet::new();
-    while let Some(node) = pending.pop() {
-        if reached.insert(node) {
-            pending.extend(edges.get(&node).into_iter().flatten());
-        }
-    }
-    reached
 }

@@ -11,6 +11,7 @@
 
 mod activity;
 mod dependences;
+mod flows;
 mod forward;
 mod functions;
 mod graph;
@@ -20,6 +21,8 @@ mod reverse;
 mod shadows;
 
 pub use dependences::{Dependences, Scalars};
+#[doc(hidden)]
+pub use flows::Flows;
 pub use functions::{Application, expand_applications, remove_linearisations};
 
 use self::activity::Activity;

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gridlane_ir::autodiff::Flows;
 use gridlane_ir::ir::Type;
 
 use super::element::Element;
@@ -16,41 +17,34 @@ type Node = (usize, Type);
 pub(super) struct Activity {
     /// The shortest element of each memory that needs a shadow.
     pub elements: BTreeMap<usize, Element>,
-    active: BTreeSet<Node>,
-    active_memories: BTreeSet<usize>,
+    /// The active types of each memory that has any.
+    active: BTreeMap<usize, Vec<Type>>,
 }
 
 impl Activity {
     /// `given` has the memories that the user has given derivatives, with their elements.
     pub fn new(steps: &[Step<'_>], given: &BTreeMap<usize, Element>) -> Result<Self> {
         let views = views(steps, given);
-        let (mut onward, mut back) = (
-            BTreeMap::<Node, Vec<Node>>::new(),
-            BTreeMap::<Node, Vec<Node>>::new(),
-        );
+        let mut graph = Flows::default();
         for (from, to) in steps.iter().flat_map(|step| flows(step, &views)) {
-            onward.entry(from).or_default().push(to);
-            back.entry(to).or_default().push(from);
+            graph.link(from, to);
         }
         let floats = given
             .iter()
             .flat_map(|(&memory, it)| it.floats().map(move |cell| (memory, cell.ty)));
         let roots: Vec<Node> = floats.collect();
-        let (varied, useful) = (reach(&onward, roots.clone()), reach(&back, roots));
+        let (varied, useful) = (graph.downstream(roots.clone()), graph.upstream(roots));
         if varied.iter().any(|(memory, _)| views[memory].len() > 1) {
             return invalid("an array that derivatives pass through is viewed as two types, and bits have no derivative".to_owned());
         }
-        let active: BTreeSet<Node> = varied.intersection(&useful).copied().collect();
-        let floats = active.iter().filter(|(_, ty)| ty.is_real());
-        let elements = floats
-            .map(|&(memory, _)| (memory, views[&memory][0].clone()))
-            .collect();
-        let active_memories = active.iter().map(|&(memory, _)| memory).collect();
-        Ok(Self {
-            elements,
-            active,
-            active_memories,
-        })
+        let (mut elements, mut active) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
+        for &(memory, ty) in varied.intersection(&useful) {
+            active.entry(memory).or_default().push(ty);
+            if ty.is_real() {
+                elements.insert(memory, views[&memory][0].clone());
+            }
+        }
+        Ok(Self { elements, active })
     }
 
     /// The positions of the operands that a step's derivative needs the shadows of. There are none if it
@@ -61,7 +55,7 @@ impl Activity {
             let shadowed = (0..step.operands.len()).filter(is_shadowed).collect();
             return if step
                 .written()
-                .any(|memory| self.active_memories.contains(&memory))
+                .any(|memory| self.active.contains_key(&memory))
             {
                 shadowed
             } else {
@@ -70,8 +64,8 @@ impl Activity {
         };
         // Bits are active only if they come back as floats, and the kernel's derivative then refuses them.
         let matters = |&(at, ty): &(usize, Type)| {
-            ty.is_real() && is_shadowed(&at)
-                || self.active.contains(&(step.operands[at].memory, ty))
+            let active = self.active.get(&step.operands[at].memory);
+            ty.is_real() && is_shadowed(&at) || active.is_some_and(|it| it.contains(&ty))
         };
         let written = dependences.written.iter().filter(|it| matters(it));
         let flows = dependences.flows.iter().filter(|(_, to)| matters(to));
@@ -153,14 +147,4 @@ fn flows(step: &Step<'_>, views: &BTreeMap<usize, Vec<Element>>) -> Vec<(Node, N
     pairs
         .filter(|(from, to)| from.1 == to.1 || !matches!(step.kind, Kind::Copy))
         .collect()
-}
-
-fn reach(edges: &BTreeMap<Node, Vec<Node>>, mut pending: Vec<Node>) -> BTreeSet<Node> {
-    let mut reached = BTreeSet::new();
-    while let Some(node) = pending.pop() {
-        if reached.insert(node) {
-            pending.extend(edges.get(&node).into_iter().flatten());
-        }
-    }
-    reached
 }

@@ -3,7 +3,7 @@
 //! It draws a direction `v` for the argument and weights `w` for all the outputs. The gradient of `w · f`,
 //! along `v`, must then be `w · (f(x + v) - f(x - v)) / 2`.
 
-use gridlane_ir::autodiff::{Differentiation, Mode, Variable, derivative_type};
+use gridlane_ir::autodiff::{Differentiation, Mode, derivative_type};
 use gridlane_ir::ir::{Header, Type};
 use gridlane_ir::range::LaunchRange;
 use gridlane_lang::front::Cell;
@@ -11,9 +11,9 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::data::Data;
 use super::element::Element;
-use super::invalid;
 use super::launch::{Named, find};
 use super::region::Region;
+use super::{invalid, variables};
 use crate::Result;
 use crate::runtime::allocation::Allocation;
 use crate::runtime::arguments::Buffer;
@@ -71,7 +71,8 @@ impl Launch<'_> {
 
 impl<'a, 'l> Trial<'a, 'l> {
     fn new(launch: &'l Launch<'a>, header: &Header, name: &str, size: &'l [usize]) -> Result<Self> {
-        let (named, mut words) = (find(header, name)?, launch.arguments.words.clone());
+        let named = find(header, launch.arguments.buffers.len(), name)?;
+        let mut words = launch.arguments.words.clone();
         for variable in &launch.arguments.variables {
             variable
                 .contents
@@ -130,11 +131,8 @@ impl<'a, 'l> Trial<'a, 'l> {
             else {
                 continue;
             };
-            variables.push(Variable::Buffer {
-                memory,
-                element_bytes: zeros.element.bytes as u64,
-                may_overlap: Region::of(buffer, &self.words).may_overlap(),
-            });
+            let own = Region::of(buffer, &self.words);
+            variables.push(variables::buffer(memory, &own, zeros.element.bytes));
             shadows.push(if buffer.form.writable {
                 zeros.with_floats(noise(at + 1))
             } else {
@@ -154,15 +152,7 @@ impl<'a, 'l> Trial<'a, 'l> {
                     .cells
                     .iter_mut()
                     .for_each(|cell| cell.ty = derivative_type(cell.ty));
-                let floats = params
-                    .clone()
-                    .zip(&zeros.element.cells)
-                    .filter(|(_, cell)| cell.ty.is_real());
-                variables.push(Variable::Value {
-                    name: name.to_owned(),
-                    element_bytes: zeros.element.bytes as u64,
-                    params: floats.map(|(param, cell)| (param, cell.offset)).collect(),
-                });
+                variables.push(variables::value(name, params.clone(), &zeros.element));
                 shadows.push(zeros);
                 positions.push(buffers.len());
                 buffers.len()
@@ -242,16 +232,8 @@ impl<'a, 'l> Trial<'a, 'l> {
     fn run(&self, definition: &Definition, data: &[Data], shadows: &[Data]) -> Result<Vec<Data>> {
         let context = self.launch.context("")?;
         let mut all: Vec<Data> = data.iter().chain(shadows).cloned().collect();
-        let upload = |it: &Data| {
-            let memory = Allocation::holding(context, &it.bytes)?;
-            Ok(Region::contiguous(
-                &memory,
-                0,
-                it.element.bytes.max(1),
-                it.bytes.len(),
-            ))
-        };
-        let regions = all.iter().map(upload).collect::<Result<Vec<_>>>()?;
+        let regions = all.iter().map(|it| it.upload(context));
+        let regions = regions.collect::<Result<Vec<_>>>()?;
 
         let mut arguments = Arguments::new();
         arguments.words.clone_from(&self.words);

@@ -3,6 +3,10 @@
 use gridlane_ir::ir::{Scalar, Type};
 
 use super::element::Element;
+use super::region::Region;
+use crate::Result;
+use crate::runtime::allocation::Allocation;
+use crate::runtime::device::Context;
 
 /// The host's copy of a buffer's span, or of the words of a value.
 #[derive(Clone)]
@@ -40,6 +44,14 @@ impl Data {
             data.bytes[at..at + len].copy_from_slice(&word[..len]);
         }
         data
+    }
+
+    pub fn upload(&self, context: &'static Context) -> Result<Region> {
+        let (memory, unit) = (
+            Allocation::holding(context, &self.bytes)?,
+            self.element.bytes.max(1),
+        );
+        Ok(Region::contiguous(&memory, 0, unit, self.bytes.len()))
     }
 
     pub fn zero_shadow(&self) -> Option<Self> {

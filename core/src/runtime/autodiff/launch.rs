@@ -4,8 +4,8 @@ use gridlane_ir::autodiff::{Differentiation, Mode, Variable, derivative_type};
 use gridlane_ir::ir::{Header, MemoryId};
 
 use super::element::{Element, mismatch};
-use super::invalid;
 use super::region::Region;
+use super::{invalid, variables};
 use crate::lang::DeviceValue;
 use crate::runtime::arguments::{Buffer, BufferForm};
 use crate::runtime::definition::{Derivatives, Meaning};
@@ -84,6 +84,7 @@ impl<'a> Launch<'a> {
                 header.name
             ))
         };
+        let own_buffers = self.arguments.buffers.len();
         let (mut variables, mut has_output) = (Vec::new(), false);
         for (at, ((name, own_mode), shadow)) in
             shadows.names.iter().zip(&shadows.views.buffers).enumerate()
@@ -99,7 +100,7 @@ impl<'a> Launch<'a> {
             {
                 return Err(refusal(format!("`{name}` is named twice")));
             }
-            let named = find(header, name)?;
+            let named = find(header, own_buffers, name)?;
             let is_output =
                 matches!(named, Named::Buffer(at, _) if self.arguments.buffers[at].form.writable);
             has_output |= is_output;
@@ -149,7 +150,6 @@ impl<'a> Launch<'a> {
         shadow: &Region,
         element: &Element,
     ) -> Result<std::result::Result<Variable, String>> {
-        let element_bytes = element.bytes as u64;
         Ok(match named {
             Named::Buffer(at, memory) => {
                 let buffer = &self.arguments.buffers[at];
@@ -161,11 +161,7 @@ impl<'a> Launch<'a> {
                          and those of its derivatives {:?}",
                         own.axes, shadow.axes
                     )),
-                    None => Ok(Variable::Buffer {
-                        memory,
-                        element_bytes,
-                        may_overlap: own.may_overlap(),
-                    }),
+                    None => Ok(variables::buffer(memory, &own, element.bytes)),
                 }
             }
             Named::Value(params) => {
@@ -178,27 +174,15 @@ impl<'a> Launch<'a> {
                             .to_owned(),
                     ));
                 }
-                let floats = params
-                    .zip(&element.cells)
-                    .filter(|(_, cell)| cell.ty.is_real());
-                let params = floats.map(|(param, cell)| (param, cell.offset)).collect();
-                Ok(Variable::Value {
-                    name: name.to_owned(),
-                    element_bytes,
-                    params,
-                })
+                Ok(variables::value(name, params, element))
             }
         })
     }
 }
 
-pub(super) fn find(header: &Header, name: &str) -> Result<Named> {
-    let buffers = || {
-        header
-            .buffers()
-            .enumerate()
-            .filter(|(_, (_, memory))| !memory.name.contains(' '))
-    };
+/// The kernel's own `buffers` are its first. The rest hold a recording's variables.
+pub(super) fn find(header: &Header, buffers: usize, name: &str) -> Result<Named> {
+    let buffers = || header.buffers().take(buffers).enumerate();
     let values = || header.value_names.iter();
     let buffers_so_named = buffers().filter(|(_, (_, memory))| memory.name == name);
     let values_so_named = values().filter(|(own, _)| own == name);

@@ -16,6 +16,7 @@ mod sequence;
 mod snapshots;
 mod steps;
 mod transfer;
+mod variables;
 mod whole;
 
 pub(super) use launch::Shadows;

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::runtime::Arguments;
 use crate::runtime::allocation::Allocation;
 use crate::runtime::arguments::{Buffer, BufferForm};
+use crate::runtime::{Arguments, footprint};
 
 /// A buffer, apart from any launch. A slice has one axis.
 #[derive(Clone)]
@@ -58,26 +58,19 @@ impl Region {
             .collect()
     }
 
+    fn extents_and_strides(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
+        let axes = self.axes.iter();
+        axes.map(|&(extent, stride)| (extent as usize, stride as usize))
+    }
+
     /// How many elements lie from its first to its last.
     pub fn span(&self) -> usize {
-        if self.shape().contains(&0) {
-            return 0;
-        }
-        let reach = self
-            .axes
-            .iter()
-            .map(|(extent, stride)| (extent - 1) * stride);
-        1 + reach.sum::<u64>() as usize
+        footprint::span(self.extents_and_strides())
     }
 
     /// Whether two of its positions may be one element.
     pub fn may_overlap(&self) -> bool {
-        let mut reach = 0;
-        self.by_stride().into_iter().any(|(extent, stride)| {
-            let falls_within = stride <= reach;
-            reach += (extent - 1) * stride;
-            falls_within
-        })
+        footprint::may_overlap(self.extents_and_strides())
     }
 
     /// Whether the two have their elements at the same distances from their first.

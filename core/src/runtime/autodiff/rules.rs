@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use gridlane_ir::autodiff::{Differentiation, Mode, Variable};
+use gridlane_ir::autodiff::{Differentiation, Mode};
 
 use super::activity::Activity;
 use super::element::Element;
 use super::multilinear::Product;
 use super::region::Region;
 use super::steps::{Kind, Part, Step};
-use super::{invalid, transfer};
+use super::{invalid, transfer, variables};
 use crate::runtime::allocation::{Allocation, Contents};
 use crate::runtime::arguments::VariableArgument;
 use crate::runtime::commands::Call;
@@ -130,11 +130,7 @@ impl Rules<'_> {
             let Some((shadow, element)) = self.shadow(part) else {
                 continue;
             };
-            variables.push(Variable::Buffer {
-                memory,
-                element_bytes: shadow.element_bytes as u64,
-                may_overlap: shadow.may_overlap(),
-            });
+            variables.push(variables::buffer(memory, &shadow, shadow.element_bytes));
             // A kernel takes the arrays that it writes to be apart, and reverse mode writes every shadow.
             let is_same = |&other: &usize| {
                 other < at

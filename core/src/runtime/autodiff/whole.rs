@@ -1,11 +1,11 @@
 //! The gradient of a launch with respect to every array of floats, for benchmarks.
 
-use gridlane_ir::autodiff::{Differentiation, Mode, Variable};
+use gridlane_ir::autodiff::{Differentiation, Mode};
 
 use super::data::Data;
 use super::element::Element;
 use super::region::Region;
-use crate::runtime::allocation::Allocation;
+use super::variables;
 use crate::runtime::{Arguments, Launch, Recording};
 use crate::{AnyDevice, Result};
 
@@ -37,29 +37,19 @@ impl Launch<'_> {
             .zero_shadow() else {
                 continue;
             };
-            let upload = |data: &Data| {
-                let memory = Allocation::holding(context, &data.bytes)?;
-                Ok::<_, crate::Error>(Region::contiguous(
-                    &memory,
-                    0,
-                    data.element.bytes,
-                    data.bytes.len(),
-                ))
-            };
-            let shadow = upload(&zeros)?;
+            let (own, shadow) = (
+                Region::of(buffer, &self.arguments.words),
+                zeros.upload(context)?,
+            );
+            variables.push(variables::buffer(memory, &own, zeros.element.bytes));
             match buffer.form.writable {
                 true => seeds.push((
                     shadow.clone(),
-                    upload(&zeros.with_floats(std::iter::repeat(1.0)))?,
+                    zeros.with_floats(std::iter::repeat(1.0)).upload(context)?,
                     zeros.element,
                 )),
                 false => inputs.push(declared.name.clone()),
             }
-            variables.push(Variable::Buffer {
-                memory,
-                element_bytes: shadow.element_bytes as u64,
-                may_overlap: Region::of(buffer, &self.arguments.words).may_overlap(),
-            });
             shadows.push(shadow);
         }
         if seeds.is_empty() || inputs.is_empty() {

@@ -71,7 +71,7 @@ impl Key {
     pub(super) fn distance(&self, launch: &Self) -> impl Ord + use<> {
         let facts = self.interior_facts();
         (
-            facts.doubtful.iter().count() + facts.wide.iter().count(),
+            facts.doubtful.iter().count() as isize - facts.fitting.iter().count() as isize,
             self.assumptions.distance(&launch.assumptions),
         )
     }
@@ -85,7 +85,7 @@ fn implies(strong: &Facts, weak: &Facts) -> bool {
 fn join(a: &Facts, b: &Facts) -> Facts {
     Facts {
         doubtful: union(&a.doubtful, &b.doubtful),
-        wide: union(&a.wide, &b.wide),
+        fitting: intersection(&a.fitting, &b.fitting),
         always: intersection(&a.always, &b.always),
         never: intersection(&a.never, &b.never),
         short_remainders: intersection(&a.short_remainders, &b.short_remainders),

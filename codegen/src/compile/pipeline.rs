@@ -48,7 +48,8 @@ pub fn specialising<'a>() -> [Stage<Specialising<'a>, Error>; 7] {
 
 /// The context of the passes that rely on a launch's facts.
 pub struct Optimising<'a> {
-    pub facts: &'a Facts,
+    /// The passes keep them up to date.
+    pub facts: Facts,
     /// The buffers that a `u32` index cannot span.
     pub large: &'a HandleSet<MemoryId>,
     /// The workgroup's shape, if every group is full.
@@ -58,15 +59,15 @@ pub struct Optimising<'a> {
 pub fn optimising<'a>() -> [Stage<Optimising<'a>>; 5] {
     [
         Stage::new("normalise-loops", |mut kernel, cx| {
-            normalise::normalise_loops(&mut kernel, cx.facts);
+            normalise::normalise_loops(&mut kernel, &mut cx.facts);
             Ok(kernel)
         }),
         Stage::new("assume", |mut kernel, cx| {
-            assume::assume(&mut kernel, cx.facts);
+            assume::assume(&mut kernel, &mut cx.facts);
             Ok(kernel)
         }),
         Stage::new("narrow", |kernel, cx| {
-            Ok(narrow::narrow(kernel, &cx.facts.wide, cx.large))
+            Ok(narrow::narrow(kernel, &cx.facts.fitting, cx.large))
         }),
         Stage::new("simplify", |kernel, _| Ok(simplify(&kernel))),
         Stage::new("drop-zeroing", |mut kernel, cx| {

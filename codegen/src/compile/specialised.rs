@@ -329,7 +329,7 @@ impl Specialised {
             }
             let full_groups = (!has_partial_groups).then_some(&self.constants.workgroup[..]);
             let mut cx = Optimising {
-                facts,
+                facts: Facts::clone(facts),
                 large: &key.large,
                 full_groups,
             };

@@ -273,8 +273,8 @@ fn assume_threads(mut kernel: Kernel, cx: &mut Lowering<'_>) -> Outcome {
     kernel.body.walk(&mut |inst| {
         comparisons.extend(matches!(inst.op, Op::Eval(Expr::Compare(..))).then(|| inst.result()));
     });
-    let facts = cx.ranges(&kernel).facts(&kernel, &comparisons);
-    assume::assume(&mut kernel, &facts);
+    let mut facts = cx.ranges(&kernel).facts(&kernel, &comparisons);
+    assume::assume(&mut kernel, &mut facts);
     Ok(rewrite(&kernel, &mut Fold))
 }
 

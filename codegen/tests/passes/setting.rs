@@ -119,17 +119,16 @@ impl<'a> Setting<'a> {
             info: &self.info,
         };
         let mut lowering = Lowering::new(&kernel, items, &self.schedule);
-        let facts = self.facts(&kernel);
+        let mut optimising = Optimising {
+            facts: self.facts(&kernel),
+            large: &self.large,
+            full_groups: (!self.has_partial_groups).then_some(items.workgroup),
+        };
         let mut apply = |pass, kernel: &Kernel| {
             let mut specialising = Specialising {
                 constants: &self.constants,
                 has_registers: true,
                 tables: Vec::new(),
-            };
-            let mut optimising = Optimising {
-                facts: &facts,
-                large: &self.large,
-                full_groups: (!self.has_partial_groups).then_some(items.workgroup),
             };
             run_named(&pipeline::specialising(), pass, kernel, &mut specialising)
                 .or_else(|| run_named(&pipeline::optimising(), pass, kernel, &mut optimising))

@@ -20,8 +20,8 @@ use crate::ir::*;
 pub struct Facts {
     /// The conditions of the checks that might fail.
     pub doubtful: HandleSet<Value>,
-    /// The 64-bit integers that might not fit in 32 bits.
-    pub wide: HandleSet<Value>,
+    /// The 64-bit integers that fit in 32 bits. A pass that adds one which does must add it here.
+    pub fitting: HandleSet<Value>,
     /// The guards that always hold.
     pub always: HandleSet<Value>,
     /// The guards that never hold.
@@ -62,9 +62,9 @@ impl Ranges {
 
     /// What the ranges prove of the kernel, and of these guards.
     pub fn facts(&self, kernel: &Kernel, guards: &[Value]) -> Facts {
-        let is_wide = |&(value, &ty): &(Value, &Type)| {
+        let fits = |&(value, &ty): &(Value, &Type)| {
             ty.narrowed()
-                .is_some_and(|half| self.of(value).is_some_and(|range| !range.fits(half)))
+                .is_some_and(|half| self.of(value).is_none_or(|range| range.fits(half)))
         };
         let decided = |truth| {
             let is_decided =
@@ -73,10 +73,10 @@ impl Ranges {
         };
         Facts {
             doubtful: self.doubts.iter().copied().collect(),
-            wide: kernel
+            fitting: kernel
                 .values
                 .iter()
-                .filter(is_wide)
+                .filter(fits)
                 .map(|(value, _)| value)
                 .collect(),
             always: decided(1),

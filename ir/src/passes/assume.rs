@@ -14,8 +14,8 @@ use super::rewrite::one;
 use crate::analysis::ranges::Facts;
 use crate::ir::*;
 
-/// Rewrites the kernel that the facts were found for.
-pub fn assume(kernel: &mut Kernel, facts: &Facts) {
+/// Rewrites the kernel that the facts were found for, and extends them to its new values.
+pub fn assume(kernel: &mut Kernel, facts: &mut Facts) {
     let definitions = kernel.definitions();
     let mut body = std::mem::take(&mut kernel.body);
     Assume {
@@ -29,7 +29,7 @@ pub fn assume(kernel: &mut Kernel, facts: &Facts) {
 
 struct Assume<'a> {
     kernel: &'a mut Kernel,
-    facts: &'a Facts,
+    facts: &'a mut Facts,
     definitions: HandleMap<Value, Expr>,
 }
 
@@ -41,8 +41,8 @@ impl Assume<'_> {
     }
 
     fn region(&mut self, region: &mut Region) {
-        let facts = self.facts;
         for mut inst in std::mem::take(&mut region.insts) {
+            let facts = &*self.facts;
             match inst.op {
                 Op::Check { ok, .. } if !facts.doubtful.contains(ok) => continue,
                 Op::Eval(_) if facts.always.contains(inst.result()) => {
@@ -51,10 +51,10 @@ impl Assume<'_> {
                 Op::Eval(_) if facts.never.contains(inst.result()) => {
                     inst.op = Op::Eval(Expr::Const(false.into()))
                 }
-                // The facts do not list the new difference as wide, so it must fit wherever it is chosen.
                 Op::Eval(Expr::Binary(BinaryOp::Rem, a, b))
                     if facts.short_remainders.contains(inst.result())
-                        && !facts.wide.contains(inst.result())
+                        && (self.kernel.ty(a).narrowed().is_none()
+                            || facts.fitting.contains(inst.result()))
                         && self.definitions.constant(b).is_none() =>
                 {
                     let steps = [
@@ -63,6 +63,10 @@ impl Assume<'_> {
                     ];
                     let steps = steps.map(|expr| self.eval(expr, inst.loc));
                     let [is_within, wrapped] = steps.each_ref().map(Inst::result);
+                    // It is used only where it is the remainder.
+                    if self.kernel.ty(wrapped).narrowed().is_some() {
+                        self.facts.fitting.insert(wrapped);
+                    }
                     region.insts.extend(steps);
                     inst.op = Op::Eval(Expr::Select(is_within, a, wrapped));
                 }

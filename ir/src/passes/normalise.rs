@@ -19,15 +19,19 @@ use crate::analysis::loops::Loop;
 use crate::analysis::ranges::Facts;
 use crate::ir::*;
 
-/// Rewrites the kernel that the facts were found for.
-pub fn normalise_loops(kernel: &mut Kernel, facts: &Facts) {
+/// Rewrites the kernel that the facts were found for, and extends them to its new values.
+pub fn normalise_loops(kernel: &mut Kernel, facts: &mut Facts) {
     if facts.plain_loops.is_empty() {
         return;
     }
     let lengths = lengths(kernel, facts);
-    let mut body = std::mem::take(&mut kernel.body);
+    let (mut body, first_new) = (std::mem::take(&mut kernel.body), kernel.values.len());
     visit(&mut body, kernel, &lengths);
     kernel.body = body;
+    // Each new integer lies between zero and a loop's length, which fits.
+    let new = kernel.values.iter().skip(first_new);
+    let long = new.filter(|(_, ty)| ty.narrowed().is_some());
+    facts.fitting.extend(long.map(|(value, _)| value));
 }
 
 /// A loop's bound less its start.
@@ -66,7 +70,7 @@ fn lengths(kernel: &Kernel, facts: &Facts) -> HandleMap<Label, Length> {
         let constant = Scalar::from_bits(ty, difference.constant);
         // An unsigned value must not stand for a negative distance, and the new counter must fit in 32 bits.
         let is_exact = |value| match ty.narrowed() {
-            Some(_) => !facts.wide.contains(value),
+            Some(_) => facts.fitting.contains(value),
             None => !ty.is_unsigned(),
         };
         let is_bare = constant.bits() == 0 && !exit.is_inclusive;

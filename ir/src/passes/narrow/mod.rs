@@ -17,15 +17,19 @@ use super::carried;
 use super::rewrite::{Pass, Rewriter, one, rewrite};
 use crate::ir::*;
 
-/// Narrows a kernel, given the 64-bit values that might not fit and the memories that are too large
+/// Narrows a kernel, given the 64-bit values that are known to fit and the memories that are too large
 /// for a `u32` index.
-pub fn narrow(mut kernel: Kernel, wide: &HandleSet<Value>, large: &HandleSet<MemoryId>) -> Kernel {
-    let half = |value, ty: Type| ty.narrowed().filter(|_| !wide.contains(value));
+pub fn narrow(
+    mut kernel: Kernel,
+    fitting: &HandleSet<Value>,
+    large: &HandleSet<MemoryId>,
+) -> Kernel {
+    let half = |value, ty: Type| ty.narrowed().filter(|_| fitting.contains(value));
     carried::retype(&mut kernel, &half);
     rewrite(
         &kernel,
         &mut Narrow {
-            wide,
+            fitting,
             large,
             definitions: &kernel.definitions(),
             low: HandleMap::new(),
@@ -35,7 +39,7 @@ pub fn narrow(mut kernel: Kernel, wide: &HandleSet<Value>, large: &HandleSet<Mem
 }
 
 struct Narrow<'a> {
-    wide: &'a HandleSet<Value>,
+    fitting: &'a HandleSet<Value>,
     large: &'a HandleSet<MemoryId>,
     definitions: &'a HandleMap<Value, Expr>,
     /// The conversions of floats that a test in scope has shown to fit.
@@ -47,7 +51,7 @@ struct Narrow<'a> {
 impl Narrow<'_> {
     fn fits(&self, kernel: &Kernel, value: Value) -> bool {
         let is_long = kernel.ty(value).narrowed().is_some();
-        is_long && (!self.wide.contains(value) || self.bounded.contains(&value))
+        is_long && (self.fitting.contains(value) || self.bounded.contains(&value))
     }
 
     fn low(&self, r: &mut Rewriter<'_>, old: Value) -> Value {

@@ -15,6 +15,9 @@ pub fn register(cases: &mut Registry) {
         a_local_array,
         an_array_that_is_updated_in_place,
         an_output_that_is_overwritten,
+        items_that_store_one_value,
+        loads_that_all_items_make,
+        loops_that_stride_over_the_items,
         gathers_and_atomic_adds,
         shared_memory_and_barriers,
         workgroup_collectives,
@@ -192,6 +195,74 @@ fn an_output_that_is_overwritten(device: &AnyDevice) -> Checked {
     }
     let on_host = |x: &[f64], i: usize| if i % 2 == 1 { x[i].exp() } else { x[i / 2] }.powi(2);
     agrees(device, |y, x| twice(y, x), on_host)
+}
+
+fn items_that_store_one_value(device: &AnyDevice) -> Checked {
+    #[kernel(workgroup = 8)]
+    fn repeat(y: &mut [f32], x: &[f32]) {
+        let mut total = shared::<f32, _>(1);
+        total[0] = workgroup::sum(x[global_id()]);
+        barrier();
+        let first = global_id() / 4 * 4;
+        y[first] = total[0] * x[first];
+    }
+    let on_host = |x: &[f64], i: usize| match i % 4 {
+        0 => x[i / 8 * 8..][..8].iter().sum::<f64>() * x[i],
+        _ => 0.0,
+    };
+    agrees(device, |y, x| repeat(y, x), on_host)
+}
+
+fn loads_that_all_items_make(device: &AnyDevice) -> Checked {
+    #[kernel]
+    fn pairs(y: &mut [f32], x: &[f32]) {
+        let (i, mut sum) = (global_id(), 0.0);
+        for j in 1..x.len() {
+            if j != i {
+                sum += x[i] * x[j] * x[j - 1] / 64.0;
+            }
+        }
+        y[i] = sum;
+    }
+    let on_host = |x: &[f64], i: usize| {
+        let others = (1..LEN).filter(|&j| j != i);
+        others.map(|j| x[i] * x[j] * x[j - 1] / 64.0).sum()
+    };
+    agrees(device, |y, x| pairs(y, x), on_host)
+}
+
+/// In the second loop, neighbours load one element.
+fn loops_that_stride_over_the_items(device: &AnyDevice) -> Checked {
+    #[kernel(workgroup = 8)]
+    fn rows(y: &mut View<f32, 2>, x: &View<f32, 2>, z: &View<f32, 2>) {
+        let (row, cols, mut sum) = (group_id(), x.shape()[1], 0.0);
+        for col in (local_id()..cols).step_by(8) {
+            sum += x[[row, col]];
+        }
+        for col in (local_id()..cols).step_by(7) {
+            sum += z[[row, col]];
+        }
+        let total = workgroup::sum(sum);
+        for col in (local_id()..cols).step_by(8) {
+            y[[row, col]] = total * x[[row, col]];
+        }
+    }
+    let matrix = |value: f32| Array::from_shape(device, [2, 20], &[value; 40]);
+    let (mut y, mut dy, mut dx, mut dz) = (matrix(0.0)?, matrix(1.0)?, matrix(0.0)?, matrix(0.0)?);
+    rows(&mut y, &matrix(1.0)?, &matrix(0.0)?)
+        .gradient("y", &mut dy)
+        .gradient("x", &mut dx)
+        .gradient("z", &mut dz)
+        .launch(16)?;
+    elements(dx.to_vec()?, [40.0; 40])?;
+    let by_z = |at: usize| {
+        if [7, 14].contains(&(at % 20)) {
+            40.0
+        } else {
+            20.0
+        }
+    };
+    elements(dz.to_vec()?, (0..40).map(by_z))
 }
 
 fn gathers_and_atomic_adds(device: &AnyDevice) -> Checked {

@@ -8,7 +8,7 @@
 //! | The kernel | The sweep |
 //! |---|---|
 //! | loads | adds to the shadow: atomically, unless the item [owns](ownership) the element |
-//! | stores | takes the adjoint from the shadow, and leaves zero |
+//! | stores | takes the adjoint from the shadow, and leaves zero: likewise, since several items may store one value |
 //! | adds atomically | reads the adjoint from the shadow |
 //! | meets at a barrier | meets at a barrier, which orders the shadows' accesses in reverse |
 

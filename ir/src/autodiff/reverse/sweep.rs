@@ -1,5 +1,7 @@
 //! Writes a region forwards, and then sweeps back through it.
 
+use std::collections::BTreeSet;
+
 use super::adjoint::{Adjoint, Adjoints};
 use super::structure::Structured;
 use super::tape::{Capacity, Tape, Tapes};
@@ -7,6 +9,7 @@ use super::{collectives, ownership};
 use crate::analysis::def_use::free_values;
 use crate::analysis::uniformity::{Loads, Uniformity};
 use crate::autodiff::activity::Activity;
+use crate::autodiff::graph::{Cells, cells_of};
 use crate::autodiff::partials::partials;
 use crate::autodiff::shadows::Shadows;
 use crate::autodiff::{Differentiation, Order, derivative_type};
@@ -29,8 +32,8 @@ pub(super) struct Sweep<'a> {
     pub definitions: &'a HandleMap<Value, Expr>,
     pub uniformity: Uniformity,
     pub tapes: Tapes,
-    /// The buffers of which no two items load the same element.
-    owned: HandleSet<MemoryId>,
+    /// The cells of which no two items access the same.
+    owned: BTreeSet<Cells>,
     order: Order,
     run: Run,
 }
@@ -84,7 +87,7 @@ impl<'a> Sweep<'a> {
             definitions: &structured.definitions,
             uniformity: Uniformity::new(&structured.kernel, Loads::MayRace),
             tapes: Tapes::new(capacity),
-            owned: ownership::owned_buffers(&structured.kernel, &what.variables),
+            owned: ownership::owned_cells(&structured.kernel, &what.variables),
             order,
             run: Run::Real,
         }
@@ -281,15 +284,13 @@ impl<'a> Sweep<'a> {
             derivative_type(r.source.ty(inst.accessed()[0])),
         );
         let index = r.value(operands[0]);
+        let is_owned = r.b.header.memories[shadow].space == Space::Private
+            || cells_of(r.source, inst).is_some_and(|it| self.owned.contains(&it));
         let Some(&stored) = operands.get(1) else {
             let Some(number) = adjoints.take(inst.result()).map(|it| it.number(&mut r.b)) else {
                 return;
             };
-            let is_owned = inst
-                .op
-                .access()
-                .is_some_and(|(memory, _)| self.owned.contains(memory));
-            if is_owned || r.b.header.memories[shadow].space == Space::Private {
+            if is_owned {
                 let old = r.b.load(ty, shadow, index);
                 let sum = r.b.add(old, number);
                 r.b.store(shadow, index, sum);
@@ -298,18 +299,26 @@ impl<'a> Sweep<'a> {
             }
             return;
         };
-        let (mut number, zero) = (r.b.load(ty, shadow, index), r.b.constant(Scalar::zero(ty)));
-        match inst.op {
+        let zero = r.b.constant(Scalar::zero(ty));
+        let number = match inst.op {
             Op::Atomic {
-                op: AtomicOp::Update(BinaryOp::Sub),
+                op: AtomicOp::Update(op),
                 ..
-            } => number = r.b.unary(UnaryOp::Neg, number),
-            Op::Atomic {
-                op: AtomicOp::Update(_),
-                ..
-            } => {}
-            _ => r.b.store(shadow, index, zero),
-        }
+            } => {
+                let number = r.b.load(ty, shadow, index);
+                match op {
+                    BinaryOp::Sub => r.b.unary(UnaryOp::Neg, number),
+                    _ => number,
+                }
+            }
+            _ if is_owned => {
+                let number = r.b.load(ty, shadow, index);
+                r.b.store(shadow, index, zero);
+                number
+            }
+            // Of the items that stored one value here, only one may take its adjoint.
+            _ => r.b.atomic(AtomicOp::Swap, shadow, index, &[zero]),
+        };
         let adjoint = self.adjoint_of_number(&mut r.b, number);
         self.add(r, adjoints, stored, adjoint);
     }

@@ -33,7 +33,7 @@ const MAX_BLIND_UNROLLED: usize = 256;
 const MIN_DEFERRED_TRIPS: u32 = 8;
 
 /// Applies a schedule. The cost model judges the result.
-pub fn scheduling<'a>() -> [Pass<'a>; 23] {
+pub fn scheduling<'a>() -> [Pass<'a>; 25] {
     [
         // These see one item.
         Stage::new("share-among-lanes", share_among_lanes),
@@ -61,6 +61,7 @@ pub fn scheduling<'a>() -> [Pass<'a>; 23] {
         Stage::new("forward", |kernel, _| {
             Ok(cleaned(forward::forward(&kernel)))
         }),
+        Stage::new("merge-updates", |kernel, _| Ok(atomics::merge(kernel))),
         Stage::new("speculate-together", speculate_together),
         Stage::new("promote-integers", |kernel, _| {
             Ok(promote_integers::promote_integers(kernel))
@@ -73,6 +74,7 @@ pub fn scheduling<'a>() -> [Pass<'a>; 23] {
             )))
         }),
         Stage::new("aggregate-queues", aggregate_queues),
+        Stage::new("reduce-broadcasts", reduce_broadcasts),
         Stage::new("privatise-atomics", privatise_atomics),
         Stage::new("combine-runs", |kernel, cx| {
             match cx.schedule.combines_runs {
@@ -301,6 +303,15 @@ fn fuse_warpgroups(kernel: Kernel, cx: &mut Lowering<'_>) -> Outcome {
 fn aggregate_queues(kernel: Kernel, cx: &mut Lowering<'_>) -> Outcome {
     match cx.schedule.aggregates {
         true => atomics::aggregate(&kernel, cx).map(cleaned).ok_or(Illegal),
+        false => Ok(kernel),
+    }
+}
+
+fn reduce_broadcasts(kernel: Kernel, cx: &mut Lowering<'_>) -> Outcome {
+    match cx.schedule.reduces_broadcasts {
+        true => atomics::reduce_broadcasts(&kernel, cx)
+            .map(cleaned)
+            .ok_or(Illegal),
         false => Ok(kernel),
     }
 }

@@ -28,6 +28,8 @@ pub struct Schedule {
     pub combines_updates: bool,
     /// Whether neighbouring lanes do so too.
     pub combines_runs: bool,
+    /// Whether lanes add up the updates that they are sure to make to one address.
+    pub reduces_broadcasts: bool,
     /// Whether updates are collected in registers or shared memory, and applied when a group ends.
     pub privatises: bool,
     /// Whether a group reserves the places of all its items in a queue with one update.
@@ -49,6 +51,7 @@ pub enum Action {
     Persist,
     CombineUpdates,
     CombineRuns,
+    ReduceBroadcasts,
     Privatise,
     Aggregate,
 }
@@ -67,6 +70,7 @@ impl Action {
         Self::Persist,
         Self::CombineUpdates,
         Self::CombineRuns,
+        Self::ReduceBroadcasts,
         Self::Privatise,
         Self::Aggregate,
     ];
@@ -86,6 +90,7 @@ impl Schedule {
             unroll: 1,
             combines_updates: false,
             combines_runs: false,
+            reduces_broadcasts: false,
             privatises: false,
             aggregates: false,
         }
@@ -105,6 +110,7 @@ impl Schedule {
             Action::Persist => self.mapping.persistent.is_some(),
             Action::CombineUpdates => self.combines_updates,
             Action::CombineRuns => self.combines_runs,
+            Action::ReduceBroadcasts => self.reduces_broadcasts,
             Action::Privatise => self.privatises,
             Action::Aggregate => self.aggregates,
         })
@@ -139,6 +145,7 @@ impl fmt::Display for Schedule {
                 Action::Persist => write!(f, ", {} persistent groups", persistent.unwrap_or(0)),
                 Action::CombineUpdates => write!(f, ", atomics combined in each thread"),
                 Action::CombineRuns => write!(f, ", atomics combined across lanes"),
+                Action::ReduceBroadcasts => write!(f, ", atomics reduced among lanes"),
                 Action::Privatise => write!(f, ", atomics privatised"),
                 Action::Aggregate => write!(f, ", queue places reserved by the group"),
             }?;

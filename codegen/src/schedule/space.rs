@@ -362,6 +362,13 @@ impl<'a> Space<'a> {
                     (*last, it.mapping.adjacent) = (4, true);
                 }
             }));
+            let step = self.changed(from, |it| it.reduces_broadcasts ^= true);
+            // Lanes can only stay together in a row's loop if they are all in that row.
+            let (threads, row) = (step.mapping.threads(), self.items.info.subgroup_size);
+            if step.reduces_broadcasts && step.mapping.threads_along(self.lane_axis) < row {
+                steps.push(self.reshaped(step.clone(), threads, row));
+            }
+            steps.push(step);
         }
         if self.synchronizes || from.mapping.persistent.is_some() {
             steps.push(self.changed(from, |it| {

@@ -93,6 +93,7 @@ impl<'a> Setting<'a> {
             ("overlap", []) => schedule.overlaps_edges = true,
             ("tables", []) => schedule.caches_tables = true,
             ("runs", []) => schedule.combines_runs = true,
+            ("broadcasts", []) => schedule.reduces_broadcasts = true,
             ("hopper", []) => self.info.matrix_unit = Some(MatrixUnit::Hopper),
             ("factors", _) => schedule.mapping.factors = numbers,
             ("adjacent", []) => schedule.mapping.adjacent = true,

@@ -84,10 +84,26 @@ pub struct Uniformity {
 impl Uniformity {
     /// Analyses a valid kernel.
     pub fn new(kernel: &Kernel, loads: Loads) -> Self {
-        Self::with_tables(kernel, loads, &HandleSet::default())
+        Self::knowing(kernel, loads, &HandleSet::default(), &|_| false)
     }
 
-    fn with_tables(kernel: &Kernel, loads: Loads, tables: &HandleSet<MemoryId>) -> Self {
+    /// Analyses code that is lowered for a GPU, given the values that number a thread's subgroup.
+    #[doc(hidden)]
+    pub fn of_threads(kernel: &Kernel, is_of_subgroup: &dyn Fn(Value) -> bool) -> Self {
+        Self::knowing(
+            kernel,
+            Loads::MayRace,
+            &HandleSet::default(),
+            is_of_subgroup,
+        )
+    }
+
+    fn knowing(
+        kernel: &Kernel,
+        loads: Loads,
+        tables: &HandleSet<MemoryId>,
+        is_of_subgroup: &dyn Fn(Value) -> bool,
+    ) -> Self {
         let result = Self {
             values: HandleMap::new(),
             exits: HandleMap::new(),
@@ -99,6 +115,7 @@ impl Uniformity {
             kernel,
             loads,
             tables,
+            is_of_subgroup,
             result,
             frames: Vec::new(),
             earlier_breaks: HandleMap::new(),
@@ -131,7 +148,7 @@ impl Uniformity {
 ///
 /// `tables` are the private memories that become read-only buffers before any back end widens it.
 pub fn refuse_divergence(kernel: &Kernel, tables: &HandleSet<MemoryId>) -> Result<()> {
-    let uniformity = Uniformity::with_tables(kernel, Loads::MayRace, tables);
+    let uniformity = Uniformity::knowing(kernel, Loads::MayRace, tables, &|_| false);
     if let Some((loc, scope)) = uniformity.disagreement {
         let reason = match scope {
             Scope::Subgroup => {
@@ -203,6 +220,7 @@ struct Analysis<'a> {
     kernel: &'a Kernel,
     loads: Loads,
     tables: &'a HandleSet<MemoryId>,
+    is_of_subgroup: &'a dyn Fn(Value) -> bool,
     result: Uniformity,
     frames: Vec<Frame>,
     /// For each loop, the breaks that an earlier iteration may have taken, by their target's depth.
@@ -360,6 +378,7 @@ impl Analysis<'_> {
             }
             Op::Eval(Expr::Input(Input::Lane)) => Variation(Variation::LANE),
             Op::Eval(Expr::Input(Input::SubgroupId)) => Variation::BY_SUBGROUP,
+            Op::Eval(_) if (self.is_of_subgroup)(inst.result()) => Variation::BY_SUBGROUP,
             Op::Eval(expr) => expr
                 .operands()
                 .iter()

@@ -1,17 +1,27 @@
-//! Passes that turn many contended atomics into few. They work on the code of a thread, and put
-//! that in a block which catches faults, so that every thread reaches the code that they add after it.
+//! Passes that turn many contended atomics into few. They work on the code of a thread. Those that add
+//! code after it put it in a block which catches faults, so that every thread gets there.
 
 mod aggregate;
+mod broadcasts;
+mod clusters;
+mod fixed;
+mod lockstep;
+mod merge;
 mod privatise;
 mod runs;
 
 pub(super) use aggregate::aggregate;
+pub(super) use broadcasts::reduce_broadcasts;
+pub(super) use merge::merge;
 pub(super) use privatise::privatise;
 pub(super) use runs::combine_runs;
 
 use gridlane_ir::analysis::def_use::used_values;
 use gridlane_ir::ir::*;
 use gridlane_ir::passes::rewrite::{Pass, Rewriter};
+
+/// The most totals that a thread keeps in registers for one memory, or for one nest of loops.
+const MAX_TOTALS: usize = 32;
 
 /// An atomic that combines an operand into memory.
 #[derive(Clone, Copy)]

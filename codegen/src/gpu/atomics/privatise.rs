@@ -12,38 +12,24 @@
 //! access is out of bounds. It pays most with persistent groups.
 
 use gridlane_ir::ir::*;
-use gridlane_ir::passes::rewrite::{Fold, Pass, Rewriter, one};
+use gridlane_ir::passes::rewrite::{Pass, Rewriter, one};
 use gridlane_ir::target::Feature;
 
+use super::fixed::{Fixed, Spread};
 use super::{Update, blind_updates, copy_catching_faults};
-use crate::gpu::Lowering;
-use crate::gpu::grid::{self, THREAD};
-
-/// The most totals that a thread keeps in registers for one memory.
-const MAX_TOTALS: usize = 32;
+use crate::gpu::{Lowering, grid};
 
 /// Gives nothing if no update can be collected.
 pub fn privatise(kernel: &Kernel, cx: &Lowering<'_>) -> Option<Kernel> {
     let mut r = Rewriter::new(kernel, Builder::folding(kernel.header.clone()));
     let mut pass = Privatise {
         cx,
-        spreads: spreads(kernel, cx.subgroup_size()),
+        // The fixed indexes are computed before anything can fault.
+        fixed: Fixed::compute(&mut r, cx.subgroup_size()),
         totals: Vec::new(),
         copies: Vec::new(),
         targets: HandleMap::new(),
     };
-    // The fixed indexes are computed before anything can fault.
-    let mut fixed = Vec::new();
-    kernel.body.walk(&mut |inst| {
-        fixed.extend(
-            inst.results
-                .first()
-                .is_some_and(|&it| pass.spreads.contains(it))
-                .then_some(inst),
-        )
-    });
-    r.insts(&mut Fold, fixed);
-
     for updates in blind_updates(kernel) {
         if !pass.keep_totals(&mut r, &updates) {
             pass.keep_copy(&mut r.b, &updates, kernel.ty(updates[0].operand));
@@ -72,49 +58,6 @@ pub fn privatise(kernel: &Kernel, cx: &Lowering<'_>) -> Option<Kernel> {
     Some(r.b.finish())
 }
 
-/// Which threads agree on a value that is computed from the inputs alone.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Spread {
-    Workgroup,
-    Subgroup,
-    Thread,
-}
-
-fn spreads(kernel: &Kernel, subgroup_size: usize) -> HandleMap<Value, Spread> {
-    let definitions = kernel.definitions();
-    let is_thread = |value| matches!(definitions.get(value), Some(&Expr::Cast(Type::U32, of)) if definitions.get(of) == Some(&Expr::Input(THREAD)));
-    let is_whole =
-        |divisor: Option<u64>| divisor.is_some_and(|it| it.is_multiple_of(subgroup_size as u64));
-    let constant = |value| definitions.constant(value).map(Scalar::bits);
-    let mut spreads = HandleMap::new();
-    kernel.body.walk(&mut |inst| {
-        let spread = match inst.op {
-            Op::Eval(Expr::Input(THREAD)) => Some(Spread::Thread),
-            Op::Eval(Expr::Binary(BinaryOp::Div, a, b))
-                if is_thread(a) && is_whole(constant(b)) =>
-            {
-                Some(Spread::Subgroup)
-            }
-            Op::Eval(Expr::Binary(BinaryOp::Shr, a, b))
-                if is_thread(a) && is_whole(constant(b).map(|count| 1 << (count % 32))) =>
-            {
-                Some(Spread::Subgroup)
-            }
-            Op::Eval(expr) => expr
-                .operands()
-                .iter()
-                .try_fold(Spread::Workgroup, |all, &it| {
-                    Some(all.max(*spreads.get(it)?))
-                }),
-            _ => None,
-        };
-        if let Some(spread) = spread {
-            spreads.insert(inst.result(), spread);
-        }
-    });
-    spreads
-}
-
 /// What a thread has to add to one scalar.
 struct Total {
     memory: MemoryId,
@@ -141,7 +84,7 @@ enum Target {
 
 struct Privatise<'a> {
     cx: &'a Lowering<'a>,
-    spreads: HandleMap<Value, Spread>,
+    fixed: Fixed,
     totals: Vec<Total>,
     copies: Vec<SharedCopy>,
     targets: HandleMap<InstId, Target>,
@@ -150,20 +93,9 @@ struct Privatise<'a> {
 impl Privatise<'_> {
     /// Keeps a memory's updates in registers, if their indexes are few and fixed.
     fn keep_totals(&mut self, r: &mut Rewriter<'_>, updates: &[Update<'_>]) -> bool {
-        if !updates.iter().all(|it| self.spreads.contains(it.index)) {
-            return false;
-        }
-        let mut indexes: Vec<(Value, Spread)> = updates
-            .iter()
-            .map(|it| (r.value(it.index), self.spreads[it.index]))
-            .collect();
-        indexes.sort();
-        indexes.dedup_by_key(|(index, _)| *index);
         let (first, op) = (updates[0], updates[0].combining_op());
-        let Some(identity) = op
-            .identity(r.source.ty(first.operand))
-            .filter(|_| indexes.len() <= MAX_TOTALS)
-        else {
+        let identity = op.identity(r.source.ty(first.operand));
+        let (Some(indexes), Some(identity)) = (self.fixed.few_indexes(r, updates), identity) else {
             return false;
         };
         for (index, spread) in indexes {

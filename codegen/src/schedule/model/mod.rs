@@ -279,8 +279,13 @@ impl Load {
         setting: Setting<'_>,
         caches: &Caches<'_>,
     ) {
-        let Access { request, times, .. } = *access;
-        let lanes = setting.subgroup_size as f64;
+        let Access {
+            request,
+            times,
+            lanes,
+            turns,
+            ..
+        } = *access;
         let space = kernel.header.memories[access.memory].space;
         // A compiler loads what a loop never changes once, before it.
         let invariant = access
@@ -299,13 +304,15 @@ impl Load {
         self.passes += times / repeats * request.passes;
         match (space, access.kind) {
             (Space::Global { .. }, AccessKind::Atomic) => {
-                self.atomic_clocks +=
-                    times * (ATOMIC_SECTOR_CLOCKS * request.sectors + ATOMIC_LANE_CLOCKS * lanes);
+                self.atomic_clocks += times
+                    * (ATOMIC_SECTOR_CLOCKS * request.sectors * turns + ATOMIC_LANE_CLOCKS * lanes);
                 self.contended_clocks += times * CONTENDED_CLOCKS * contention(access, cx);
             }
             (Space::Global { .. }, _) => self.add_traffic(access, setting, caches),
             (Space::Shared, AccessKind::Atomic) => {
-                self.passes += times * SHARED_ATOMIC_CLOCKS * (lanes / request.addresses).min(4.0)
+                self.passes += times
+                    * SHARED_ATOMIC_CLOCKS
+                    * ((lanes / request.addresses).clamp(1.0, 4.0).max(turns))
             }
             (Space::Shared | Space::Private, _) => {}
         }
@@ -329,8 +336,8 @@ pub(super) fn contention(access: &Access, cx: &Lowering<'_>) -> f64 {
     let bytes = cx.items.assumptions.small_bytes(access.memory);
     let lanes = cx.subgroup_size() as f64;
     match bytes {
-        // Lanes with one address are combined by the hardware, or take turns at little cost.
-        _ if !access.origin.has_data && access.origin.groups == 0 => 1.0,
+        // Lanes that update one integer are combined.
+        _ if !access.origin.has_data && access.origin.groups == 0 => access.turns,
         Some(bytes) if access.origin.has_data => lanes / (bytes / LINE_BYTES / 2).max(1) as f64,
         Some(bytes) => access.request.lines / (bytes / LINE_BYTES / 2).max(1) as f64,
         None => 0.0,

@@ -35,6 +35,10 @@ pub struct Access {
     pub kind: AccessKind,
     /// How many times a thread runs it.
     pub times: f64,
+    /// How many of a subgroup's lanes do.
+    pub lanes: f64,
+    /// In how many turns they do, since those that update one float cannot go together.
+    pub turns: f64,
     /// What a subgroup asks for each time.
     pub request: Request,
     /// The group's sectors that no earlier access in the same iteration has touched.
@@ -105,6 +109,7 @@ pub fn trace(kernel: &Kernel, setting: Setting<'_>) -> Trace {
         touched: FxHashSet::default(),
         walks: FxHashMap::default(),
         times: Some(1.0),
+        active_lanes: setting.subgroup_size,
         now: 0.0,
         issued: 0.0,
         ready: HandleMap::new(),
@@ -133,6 +138,8 @@ struct Tracer<'a> {
     walks: FxHashMap<(MemoryId, u64), Label>,
     /// How many times the code at hand runs. Nothing while a loop's first iteration is only sampled.
     times: Option<f64>,
+    /// How many lanes run it, as far as their positions decide.
+    active_lanes: usize,
     /// When the last branch was decided, and when the last instruction since was issued or used.
     now: f64,
     issued: f64,
@@ -250,7 +257,12 @@ impl Tracer<'_> {
             .filter(|&side| shares[side] > 0.0)
         {
             let (before, touched) = (self.issued, (side != main).then(|| self.touched.clone()));
+            let outside = self.active_lanes;
+            if !sample.origin.has_data && (1..lanes).contains(&taking) {
+                self.active_lanes = outside.min([taking, lanes - taking][side]);
+            }
             self.scaled(shares[side], |this| this.region(arms[side]));
+            self.active_lanes = outside;
             if side != main {
                 self.now = before + shares[side] * (self.finished(&[]) - before).max(0.0);
                 self.issued = self.now;
@@ -408,6 +420,12 @@ impl Tracer<'_> {
             Op::Load { memory, .. } => {
                 Sample::data(&samples, (memory.index() << 8 | position) as u64, ty)
             }
+            // A subgroup's lanes mostly agree.
+            Op::Collective {
+                scope: Scope::Subgroup,
+                op: Collective::Reduce(Combine::Any),
+                ..
+            } => samples[0].clone(),
             // Each lane gets a result of its own.
             Op::Atomic { .. } => {
                 let thread = Sample::input(
@@ -500,11 +518,22 @@ impl Tracer<'_> {
         let sampled = || (0..self.threads.len()).map(|thread| index.at(thread));
         let span = sampled().max().unwrap_or(0) - sampled().min().unwrap_or(0);
         let (loc, origin, new_sectors) = (inst.loc, index.origin, new_sectors as f64);
+        let lanes = self.active_lanes as f64;
+        let updates_float =
+            kind == AccessKind::Atomic && self.kernel.ty(inst.accessed()[0]).is_float();
+        // The model does not know how often data makes lanes meet, unless it is common to them.
+        let is_known = !origin.has_data || request.addresses == 1.0;
+        let turns = match updates_float && is_known {
+            true => (lanes / request.addresses).max(1.0),
+            false => 1.0,
+        };
         self.trace.accesses.push(Access {
             memory,
             loc,
             kind,
             times,
+            lanes,
+            turns,
             request,
             new_sectors,
             span: span as f64 * unit as f64,

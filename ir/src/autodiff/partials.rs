@@ -1,6 +1,6 @@
 //! The partial derivatives of each expression, for both modes.
 //!
-//! At a kink, `abs`, `sqrt`, `cbrt` and `hypot` have the slope 0, and equal operands of `min` or `max`
+//! At a kink, `abs`, `hypot` and roots have the slope 0, and equal operands of `min` or `max`
 //! have a half each.
 
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10, PI};
@@ -221,7 +221,7 @@ fn of_function_of_two(
         (MathFn2::Powf, true) => times(b, &values, |it| {
             it[1] * it[0].math2(MathFn2::Powf, it[1] - 1.0)
         })
-        .when(is_not_zero_power(b, x, y)),
+        .when(is_not_at_kink(b, x, y)),
         (MathFn2::Powf, false) => {
             times(b, &values, |it| it[2] * it[0].math(MathFn::Ln)).when(is_not_zero(b, x))
         }
@@ -238,10 +238,11 @@ fn of_function_of_two(
     }
 }
 
-/// Whether a power is not `0^0`, whose slope would be zero times infinity.
-fn is_not_zero_power(b: &mut Builder, base: Value, exponent: Value) -> Value {
-    let (base, exponent) = (is_not_zero(b, base), is_not_zero(b, exponent));
-    b.binary(BinaryOp::Or, base, exponent)
+/// Whether a power is neither `0^0` nor a root of zero, whose slopes would be a NaN and infinite.
+fn is_not_at_kink(b: &mut Builder, base: Value, exponent: Value) -> Value {
+    let whole = b.unary(UnaryOp::Floor, exponent);
+    let (base, whole) = (is_not_zero(b, base), is_not_zero(b, whole));
+    b.binary(BinaryOp::Or, base, whole)
 }
 
 /// The derivative of a function at `x`, where its value is `y`.

@@ -130,12 +130,13 @@ fn the_slopes_at_kinks(device: &AnyDevice) -> Checked {
         out[3] = both(|x| x.min(2.0 * x), zero);
         out[4] = both(|x| x.hypot(x), zero);
         out[5] = both(|x| x.floor(), zero);
+        out[6] = both(|x| x.powf(0.875), zero);
     }
-    let mut out = Array::zeros(device, 6)?;
+    let mut out = Array::zeros(device, 7)?;
     kinks(&mut out, 0.0).launch(1)?;
     elements(
         out.to_vec()?,
-        [0.0, 0.0, 0.5, 1.5, 0.0, 0.0].map(|it| [it; 2]),
+        [0.0, 0.0, 0.5, 1.5, 0.0, 0.0, 0.0].map(|it| [it; 2]),
     )
 }
 

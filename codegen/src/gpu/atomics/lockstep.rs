@@ -25,7 +25,7 @@ fn may_stop(inst: &Inst) -> bool {
     inst.any(&|it| matches!(it.op, Op::Fault { stops: true, .. }))
 }
 
-pub(super) fn any_lane(b: &mut Builder, cond: Value) -> Value {
+fn any_lane(b: &mut Builder, cond: Value) -> Value {
     b.collective(Scope::Subgroup, Collective::Reduce(Combine::Any), &[cond])
 }
 

@@ -282,10 +282,10 @@ impl Load {
         let Access {
             request,
             times,
-            lanes,
             turns,
             ..
         } = *access;
+        let lanes = setting.subgroup_size as f64;
         let space = kernel.header.memories[access.memory].space;
         // A compiler loads what a loop never changes once, before it.
         let invariant = access
@@ -310,9 +310,8 @@ impl Load {
             }
             (Space::Global { .. }, _) => self.add_traffic(access, setting, caches),
             (Space::Shared, AccessKind::Atomic) => {
-                self.passes += times
-                    * SHARED_ATOMIC_CLOCKS
-                    * ((lanes / request.addresses).clamp(1.0, 4.0).max(turns))
+                self.passes +=
+                    times * SHARED_ATOMIC_CLOCKS * ((lanes / request.addresses).min(4.0).max(turns))
             }
             (Space::Shared | Space::Private, _) => {}
         }

@@ -35,9 +35,7 @@ pub struct Access {
     pub kind: AccessKind,
     /// How many times a thread runs it.
     pub times: f64,
-    /// How many of a subgroup's lanes do.
-    pub lanes: f64,
-    /// In how many turns they do, since those that update one float cannot go together.
+    /// In how many turns a subgroup does, since lanes that update one float cannot go together.
     pub turns: f64,
     /// What a subgroup asks for each time.
     pub request: Request,
@@ -138,7 +136,7 @@ struct Tracer<'a> {
     walks: FxHashMap<(MemoryId, u64), Label>,
     /// How many times the code at hand runs. Nothing while a loop's first iteration is only sampled.
     times: Option<f64>,
-    /// How many lanes run it, as far as their positions decide.
+    /// How many lanes run it.
     active_lanes: usize,
     /// When the last branch was decided, and when the last instruction since was issued or used.
     now: f64,
@@ -258,7 +256,7 @@ impl Tracer<'_> {
         {
             let (before, touched) = (self.issued, (side != main).then(|| self.touched.clone()));
             let outside = self.active_lanes;
-            if !sample.origin.has_data && (1..lanes).contains(&taking) {
+            if !sample.is_uniform() && (sample.origin.has_data || (1..lanes).contains(&taking)) {
                 self.active_lanes = outside.min([taking, lanes - taking][side]);
             }
             self.scaled(shares[side], |this| this.region(arms[side]));
@@ -532,7 +530,6 @@ impl Tracer<'_> {
             loc,
             kind,
             times,
-            lanes,
             turns,
             request,
             new_sectors,

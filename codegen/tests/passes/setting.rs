@@ -93,6 +93,7 @@ impl<'a> Setting<'a> {
             ("overlap", []) => schedule.overlaps_edges = true,
             ("tables", []) => schedule.caches_tables = true,
             ("runs", []) => schedule.combines_runs = true,
+            ("broadcasts", []) => schedule.reduces_broadcasts = true,
             ("hopper", []) => self.info.matrix_unit = Some(MatrixUnit::Hopper),
             ("factors", _) => schedule.mapping.factors = numbers,
             ("adjacent", []) => schedule.mapping.adjacent = true,
@@ -119,17 +120,16 @@ impl<'a> Setting<'a> {
             info: &self.info,
         };
         let mut lowering = Lowering::new(&kernel, items, &self.schedule);
-        let facts = self.facts(&kernel);
+        let mut optimising = Optimising {
+            facts: self.facts(&kernel),
+            large: &self.large,
+            full_groups: (!self.has_partial_groups).then_some(items.workgroup),
+        };
         let mut apply = |pass, kernel: &Kernel| {
             let mut specialising = Specialising {
                 constants: &self.constants,
                 has_registers: true,
                 tables: Vec::new(),
-            };
-            let mut optimising = Optimising {
-                facts: &facts,
-                large: &self.large,
-                full_groups: (!self.has_partial_groups).then_some(items.workgroup),
             };
             run_named(&pipeline::specialising(), pass, kernel, &mut specialising)
                 .or_else(|| run_named(&pipeline::optimising(), pass, kernel, &mut optimising))

@@ -1,6 +1,6 @@
 //! The partial derivatives of each expression, for both modes.
 //!
-//! At a kink, `abs`, `sqrt`, `cbrt` and `hypot` have the slope 0, and equal operands of `min` or `max`
+//! At a kink, `abs`, `hypot` and roots have the slope 0, and equal operands of `min` or `max`
 //! have a half each.
 
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10, PI};
@@ -23,6 +23,8 @@ enum Slope {
     One,
     MinusOne,
     Times(Value),
+    /// A small number times a value.
+    Multiple(u8, Value),
     Over(Value),
 }
 
@@ -40,14 +42,19 @@ impl Partial {
 
     /// Multiplies a derivative by it, whatever its condition, and gives that as this type.
     pub fn apply(self, b: &mut Builder, derivative: Value, ty: Type) -> Value {
-        let derivative = b.cast(ty, derivative);
+        let mut derivative = b.cast(ty, derivative);
+        // The derivative takes the number first, so that the squares of a sum share that product.
+        if let Slope::Multiple(count, _) = self.slope {
+            let count = b.constant(Scalar::float(ty, count.into()));
+            derivative = b.mul(derivative, count);
+        }
         let mut combine = |op, operand| {
             let operand = b.cast(ty, operand);
             b.binary(op, derivative, operand)
         };
         match self.slope {
             Slope::One => derivative,
-            Slope::Times(factor) => combine(BinaryOp::Mul, factor),
+            Slope::Times(factor) | Slope::Multiple(_, factor) => combine(BinaryOp::Mul, factor),
             Slope::Over(divisor) => combine(BinaryOp::Div, divisor),
             Slope::MinusOne => b.unary(UnaryOp::Neg, derivative),
         }
@@ -64,12 +71,17 @@ pub(super) fn masked(b: &mut Builder, value: Value, cond: Option<Value>) -> Valu
 }
 
 /// The partials of an expression or of an [`Op::Linearised`] that has been copied, for each operand of
-/// the source that is wanted.
+/// the source that is wanted. The definitions are the source's.
 pub(super) fn partials(
     r: &mut Rewriter<'_>,
+    definitions: &HandleMap<Value, Expr>,
     inst: &Inst,
     is_wanted: impl Fn(Value) -> bool,
 ) -> Vec<(Value, Partial)> {
+    if let Some((base, exponent, lower)) = as_power(inst, definitions) {
+        let partial = Partial::new(Slope::Multiple(exponent, r.value(lower)));
+        return Vec::from_iter(is_wanted(base).then_some((base, partial)));
+    }
     let operands = inst.op.operands();
     let mut found = Vec::new();
     for (position, &operand) in operands
@@ -92,6 +104,21 @@ pub(super) fn partials(
         found.extend(partial.map(|partial| (operand, partial)));
     }
     found
+}
+
+/// The base and the exponent of a square or a cube, with the power below. `powi` is made of these, and
+/// the power rule takes fewer steps than the product rule.
+fn as_power(inst: &Inst, definitions: &HandleMap<Value, Expr>) -> Option<(Value, u8, Value)> {
+    let Op::Eval(Expr::Binary(BinaryOp::Mul, x, y)) = inst.op else {
+        return None;
+    };
+    let is_square =
+        |value, of| definitions.get(value) == Some(&Expr::Binary(BinaryOp::Mul, of, of));
+    if x == y {
+        return Some((x, 2, x));
+    }
+    let mut orders = [(x, y), (y, x)].into_iter();
+    orders.find_map(|(base, square)| is_square(square, base).then_some((base, 3, square)))
 }
 
 fn formula(
@@ -194,7 +221,7 @@ fn of_function_of_two(
         (MathFn2::Powf, true) => times(b, &values, |it| {
             it[1] * it[0].math2(MathFn2::Powf, it[1] - 1.0)
         })
-        .when(is_not_zero_power(b, x, y)),
+        .when(is_not_at_kink(b, x, y)),
         (MathFn2::Powf, false) => {
             times(b, &values, |it| it[2] * it[0].math(MathFn::Ln)).when(is_not_zero(b, x))
         }
@@ -211,10 +238,11 @@ fn of_function_of_two(
     }
 }
 
-/// Whether a power is not `0^0`, whose slope would be zero times infinity.
-fn is_not_zero_power(b: &mut Builder, base: Value, exponent: Value) -> Value {
-    let (base, exponent) = (is_not_zero(b, base), is_not_zero(b, exponent));
-    b.binary(BinaryOp::Or, base, exponent)
+/// Whether a power is neither `0^0` nor a root of zero, whose slopes would be a NaN and infinite.
+fn is_not_at_kink(b: &mut Builder, base: Value, exponent: Value) -> Value {
+    let whole = b.unary(UnaryOp::Floor, exponent);
+    let (base, whole) = (is_not_zero(b, base), is_not_zero(b, whole));
+    b.binary(BinaryOp::Or, base, whole)
 }
 
 /// The derivative of a function at `x`, where its value is `y`.

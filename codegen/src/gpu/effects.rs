@@ -20,6 +20,8 @@ use super::grid;
 
 /// The most faults that stop and have a report each.
 const MAX_REPORTS: usize = 24;
+/// The name of the memory that faults are reported in.
+const FAULT_LOG: &str = "faults";
 
 /// Lowers the effects of a coarsened kernel that runs on this many threads.
 pub fn lower(kernel: &Kernel, layout: WordLayout, threads: usize) -> Kernel {
@@ -39,13 +41,25 @@ pub fn lower(kernel: &Kernel, layout: WordLayout, threads: usize) -> Kernel {
     let mut pass = Effects {
         layout,
         threads,
-        fault_log: faults.map(|buffer| declare("faults", buffer)),
+        fault_log: faults.map(|buffer| declare(FAULT_LOG, buffer)),
         print_log: prints.map(|buffer| declare("prints", buffer)),
         stop: None,
         in_loop: false,
     };
     pass.catching_faults(&mut r, &kernel.body, None, &[]);
     r.b.finish()
+}
+
+/// Whether a region of a lowered kernel is the report of a fault.
+pub fn reports_fault(kernel: &Kernel, region: &Region) -> bool {
+    region.insts.iter().any(|inst| match inst.op {
+        Op::Atomic {
+            op: AtomicOp::Load,
+            memory,
+            ..
+        } => kernel.header.memories[memory].name == FAULT_LOG,
+        _ => false,
+    })
 }
 
 struct Effects {

@@ -24,7 +24,7 @@ mod tiles;
 mod vectorise;
 
 pub use assumptions::{Assumptions, AssumptionsClass, ExtentClass, Size};
-pub use effects::update_by_swapping;
+pub use effects::{reports_fault, update_by_swapping};
 pub use grid::THREAD;
 pub(crate) use lanes::ordered_sums;
 pub use lowering::{Illegal, Items, Lowering};

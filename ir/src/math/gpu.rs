@@ -26,6 +26,9 @@ pub fn inline<'a>(expr: Expr, operands: &[Term<'a>], by: &dyn Estimates) -> Opti
 pub fn complete<'a>(expr: Expr, operands: &[Term<'a>], by: &dyn Estimates) -> Option<Term<'a>> {
     Some(match (expr, operands) {
         (Expr::Math(MathFn::Gamma, _), &[x]) => gamma::gamma(x.cast(Type::F64)).cast(x.ty()),
+        (Expr::Math(function @ (MathFn::Sin | MathFn::Cos | MathFn::Tan), _), &[x]) => {
+            huge_angles::circular(function, x, x.abs().above(usual_limit(function, x.ty())?))
+        }
         (Expr::Math(function, _), &[x]) => {
             within_limit(function, x, usual(function, x, by)?, || huge(function, x))
         }
@@ -62,10 +65,9 @@ fn usual<'a>(function: MathFn, x: Term<'a>, by: &dyn Estimates) -> Option<Term<'
     })
 }
 
-/// A function beyond its [`usual_limit`].
+/// A hyperbolic function, or its inverse, beyond its [`usual_limit`].
 fn huge(function: MathFn, x: Term<'_>) -> Term<'_> {
     match function {
-        MathFn::Sin | MathFn::Cos | MathFn::Tan => huge_angles::circular(function, x),
         MathFn::Sinh => identities::huge_hyperbolic(x).copysign(x),
         MathFn::Cosh => identities::huge_hyperbolic(x),
         MathFn::Asinh => identities::huge_area(x.abs()).copysign(x),

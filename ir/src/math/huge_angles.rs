@@ -32,45 +32,70 @@ const TWO_OVER_PI: [u64; 20] = [
     0x5603_3046_fc7b_6bab,
 ];
 
-/// `sin`, `cos` or `tan`, for an angle of at least 1.
-pub(super) fn circular(function: MathFn, x: Term<'_>) -> Term<'_> {
-    let bits = x.cast(Type::F64).bits();
-    let significand = bits & ((1 << 52) - 1) | 1 << 52;
-    let [first, second, third] = window((bits >> 52) & 0x7ff, x.ty());
-
-    // The top 128 bits of the product modulo 2^192, which count quarter turns in their first two.
-    let partial = significand * second;
-    let low = partial + significand.binary(MulHigh, third);
-    let carry = low.below(partial).cast(Type::U64);
-    let high = significand * first + significand.binary(MulHigh, second) + carry;
-
+/// `sin`, `cos` or `tan`, of any angle. One that `is_huge` is at least 1.
+pub(super) fn circular<'a>(function: MathFn, x: Term<'a>, is_huge: Term<'a>) -> Term<'a> {
+    let width = i128::from(x.ty().bits());
+    let [high, low] = quarter_turns(x, is_huge);
     // Read as signed, the fraction is the distance from the nearest quadrant.
-    let quadrant = (high + (1 << 61)) >> 62;
-    let r = in_radians((high << 2 | low >> 62).bitcast(Type::I64), low << 2).cast(x.ty());
-    let of_size = trig::of_reduced(function, r, quadrant.cast(x.ty().unsigned()));
-    let result = match function {
-        MathFn::Cos => of_size,
-        _ => of_size.unless(x.below(0.0), -of_size),
+    let quadrant = (high + (1 << (width - 3))) >> (width - 2);
+    let r = if x.ty() == Type::F64 {
+        in_radians((high << 2 | low >> 62).bitcast(Type::I64), low << 2)
+    } else {
+        let fraction = (high.cast(Type::U64) << 32 | low.cast(Type::U64)) << 2;
+        let angle = fraction.bitcast(Type::I64).cast(Type::F64) * (FRAC_PI_2 * 2f64.powi(-64));
+        angle.cast(Type::F32)
     };
-    result.provided(x.abs().below(f64::INFINITY), f64::NAN)
+    let r = r.provided(x.abs().below(f64::INFINITY), f64::NAN);
+    let is_negative = x.below(0.0);
+    // One series serves both reductions, since the assembler would keep the coefficients for a second.
+    let (small_r, small_n) = trig::reduced(x);
+    let r = small_r.unless(is_huge, r.unless(is_negative, -r));
+    let n = small_n.unless(is_huge, quadrant.unless(is_negative, !quadrant + 1));
+    trig::of_reduced(function, x, r, n)
 }
 
-/// The 192 bits of 2/π that matter to an `f64` with this biased exponent, which came from a `ty`.
-fn window(exponent: Term<'_>, ty: Type) -> [Term<'_>; 3] {
-    // The significand's last bit stands for `2^(exponent - 1075)`. Any bit of 2/π more than two places
-    // before that power's reciprocal only adds whole turns.
-    let start_for = 64 - 1075 - 2;
-    let start = exponent + start_for;
-    let last_word = (1023 + exponent_bias(ty) + start_for) / 64;
-    // Selections need no memory, and the code is seldom run.
-    let word = |offset: usize| {
-        let candidate = |at: i128| i128::from(TWO_OVER_PI[at as usize + offset]);
-        (1..=last_word).fold(candidate(0).like(start), |word, at| {
-            word.unless((start >> 6).equals(at), candidate(at))
-        })
-    };
-    let shift = start & 63;
-    [0, 1, 2].map(|at| word(at) << shift | word(at + 1) >> 1 >> (shift ^ 63))
+/// `|x| * 2/π` modulo 4, in two words as wide as `x`, with the point after the first two bits, if
+/// `x` is huge.
+///
+/// A loop multiplies by three words of 2/π, the last first. It needs far fewer registers than straight
+/// code, and every caller must set them aside.
+fn quarter_turns<'a>(x: Term<'a>, is_huge: Term<'a>) -> [Term<'a>; 2] {
+    let (width, bias) = (i128::from(x.ty().bits()), exponent_bias(x.ty()));
+    let (bits, places) = (x.abs().bits(), fraction_bits(x.ty()));
+    let significand = bits & ((1 << places) - 1) | 1 << places;
+    // Any bit of 2/π more than two places before the reciprocal of the significand's last bit only adds
+    // whole turns.
+    let start_for = 64 - (bias + places) - 2;
+    let start = (bits >> places).cast(Type::U32) + start_for;
+    let (first, shift) = (
+        start >> width.ilog2() as i128,
+        (start & (width - 1)).cast(bits.ty()),
+    );
+    let (words, zero) = ((2 * bias + start_for) / width + 4, 0.like(bits));
+
+    let [_, _, _, high, low] = Term::repeat_while(
+        [first.unless(is_huge, first + 4), zero, zero, zero, zero],
+        |[end, ..]| end.above(first),
+        |[end, later, carry, high, _]| {
+            // Selections need no memory.
+            let word = (0..words).fold(zero, |word, at| {
+                word.unless(end.equals(at + 1), word_of(at, width))
+            });
+            let window = word << shift | later >> 1 >> (shift ^ (width - 1));
+            // The first word is only there for the bits that it gives to the next.
+            let window = window.unless(end.equals(first + 4), 0);
+            let sum = significand * window + carry;
+            let carry = significand.binary(MulHigh, window) + sum.below(carry).cast(bits.ty());
+            [end - 1, word, carry, sum, high]
+        },
+    );
+    [high, low]
+}
+
+/// One of the words of 2/π, if they have `width` bits each.
+fn word_of(at: i128, width: i128) -> i128 {
+    let (whole, within) = (at * width / 64, at * width % 64);
+    i128::from(TWO_OVER_PI[whole as usize] << within >> (64 - width))
 }
 
 /// The angle of this signed fraction of a quarter turn, whose 128 bits come as two words.

@@ -19,23 +19,26 @@ fn quarter_turn(ty: Type) -> [f64; 3] {
     [first, second, FRAC_PI_2 - first - second + tail]
 }
 
-/// `sin`, `cos` or `tan`, from `x = n π/2 + r`.
+/// `sin`, `cos` or `tan`.
 pub(super) fn circular(function: MathFn, x: Term<'_>) -> Term<'_> {
+    let (r, n) = reduced(x);
+    of_reduced(function, x, r, n)
+}
+
+/// The `r` and `n` of `x = n π/2 + r`. `n` is an unsigned integer as wide as `x`, of which two bits count.
+pub(super) fn reduced(x: Term<'_>) -> (Term<'_>, Term<'_>) {
     let ty = x.ty();
     let shifted = x.mul_add(FRAC_2_PI, integer_shifter(ty));
     let n = shifted - integer_shifter(ty);
     let pieces = quarter_turn(ty).into_iter();
-    let r = pieces.fold(x, |r, piece| n.mul_add(-piece, r));
-    let result = of_reduced(function, r, shifted.bits());
-    if function == MathFn::Cos {
-        result
-    } else {
-        result.unless(x.equals(0.0), x)
-    }
+    (
+        pieces.fold(x, |r, piece| n.mul_add(-piece, r)),
+        shifted.bits(),
+    )
 }
 
-/// The same, given `r`, and `n` as an unsigned integer of its width, of which only two bits count.
-pub(super) fn of_reduced<'a>(function: MathFn, r: Term<'a>, n: Term<'a>) -> Term<'a> {
+/// The function of `x`, given what it is [`reduced`] to.
+pub(super) fn of_reduced<'a>(function: MathFn, x: Term<'a>, r: Term<'a>, n: Term<'a>) -> Term<'a> {
     let (ty, accuracy) = (r.ty(), Accuracy::of(r));
     let (square, bound) = (r * r, FRAC_PI_4 * FRAC_PI_4);
     let sin = series_tail(square, bound, accuracy, |n| {
@@ -48,11 +51,16 @@ pub(super) fn of_reduced<'a>(function: MathFn, r: Term<'a>, n: Term<'a>) -> Term
 
     let quadrant = n + i128::from(function == MathFn::Cos);
     let is_odd = (quadrant & 1).equals(1);
-    if function == MathFn::Tan {
+    let result = if function == MathFn::Tan {
         sin.unless(is_odd, -cos) / cos.unless(is_odd, sin)
     } else {
         let sign = (quadrant >> 1) << (i128::from(ty.bits()) - 1);
         (sin.unless(is_odd, cos).bits() ^ sign).bitcast(ty)
+    };
+    if function == MathFn::Cos {
+        result
+    } else {
+        result.unless(x.equals(0.0), x)
     }
 }
 

@@ -13,6 +13,7 @@ use gridlane_ir::analysis::affine::{Polynomial, Polynomials};
 use gridlane_ir::analysis::def_use::DefUse;
 use gridlane_ir::ir::*;
 
+use super::Printed;
 use super::printer::{Printer, compute};
 use super::register::{Class, Operand, Register};
 use crate::emit::rest_and_step;
@@ -21,6 +22,8 @@ use crate::emit::rest_and_step;
 const MAX_OFFSET: u64 = 1 << 23;
 /// How many of a memory's latest addresses a new one may start from.
 const LOOK_BACK: usize = 32;
+/// The depth of the deepest index that is computed before the branch that needs it.
+const MAX_SPECULATED: u32 = 3;
 
 #[derive(Clone, Copy)]
 pub(super) struct Address {
@@ -164,20 +167,21 @@ impl Printer<'_> {
         address
     }
 
-    /// Computes the addresses of a branch's global accesses before it, where other branches can share them.
-    pub(super) fn anticipate_addresses(&mut self, arm: &Region) {
+    /// Computes the addresses of a branch's accesses before it, where other branches can share them.
+    pub(super) fn anticipate_addresses(&mut self, arm: &Region) -> Printed {
         for inst in &arm.insts {
             let Some((memory, index)) = inst.op.access() else {
                 continue;
             };
             let index = rest_and_step(index, self.kernel, &self.definitions)
                 .map_or(index, |(rest, _)| rest);
-            if !(self.kernel.header.memories[memory].is_global() && self.is_defined(index)) {
+            if !self.is_cheap(index, MAX_SPECULATED) {
                 continue;
             }
             let types = [inst.accessed()[0], index].map(|it| self.kernel.ty(it));
             let sum = self.addresses.indexes.of(index);
             if self.addresses.route(memory, types, &sum).is_none() {
+                self.speculate(index)?;
                 let base = self.element(memory, types[0].bytes(), index);
                 let address = Address { base, offset: 0 };
                 self.addresses.anchors.push(Anchor {
@@ -189,6 +193,31 @@ impl Printer<'_> {
                 });
             }
         }
+        Ok(())
+    }
+
+    /// Whether an index is known, or is at most `depth` sums and products away from what is.
+    fn is_cheap(&self, index: Value, depth: u32) -> bool {
+        use BinaryOp::*;
+        match self.definitions.get(index) {
+            _ if self.is_defined(index) || self.immediate(index).is_some() => true,
+            Some(&Expr::Binary(Add | Sub | Mul, a, b)) if depth > 0 => {
+                self.is_cheap(a, depth - 1) && self.is_cheap(b, depth - 1)
+            }
+            _ => false,
+        }
+    }
+
+    /// Computes a cheap index ahead of its place.
+    fn speculate(&mut self, index: Value) -> Printed {
+        if self.is_defined(index) {
+            return Ok(());
+        }
+        let expr = self.definitions[index];
+        expr.operands()
+            .into_iter()
+            .try_for_each(|it| self.speculate(it))?;
+        self.expr(index, expr)
     }
 
     /// An element's address, computed afresh.

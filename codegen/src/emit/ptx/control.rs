@@ -5,10 +5,12 @@ use gridlane_ir::ir::*;
 
 use super::printer::{Printer, compute, emit};
 use super::register::{Class, Operand, Register, name};
+use super::subroutine::Subroutine;
 use super::{Printed, unsupported};
+use crate::gpu::reports_fault;
 
 /// The most instructions in an arm that the assembler is likely to predicate.
-const SHORT_ARM: usize = 8;
+const SHORT_ARM: usize = 14;
 /// The mask of a whole warp.
 const ALL_LANES: u32 = u32::MAX;
 
@@ -53,6 +55,7 @@ impl<'a> Printer<'a> {
             self.targets.insert(label, &inst.results);
         }
         match &inst.op {
+            Op::Eval(_) if self.is_defined(inst.result()) => {}
             Op::Eval(expr) => self.expr(inst.result(), *expr)?,
             Op::Load { memory, index } => self.load(*memory, *index, &inst.results)?,
             Op::Store {
@@ -119,6 +122,21 @@ impl<'a> Printer<'a> {
         otherwise: &'a Region,
     ) -> Printed {
         let (cond, id) = (self.register(cond), inst.id);
+        // A jump that is taken costs more than one that is not.
+        if self.is_rare(then) {
+            emit!(self, "@{cond} bra ${id}_then");
+            self.out_of_line(|printer| {
+                printer.place_label(&format!("${id}_then"));
+                printer.region(then, &inst.results)?;
+                if then.yields() {
+                    emit!(printer, "bra ${id}_end");
+                }
+                Ok(())
+            })?;
+            self.region(otherwise, &inst.results)?;
+            self.place_label(&format!("${id}_end"));
+            return Ok(());
+        }
         let has_else =
             !(otherwise.insts.is_empty() && otherwise.yields() && inst.results.is_empty());
         // A long arm would hold a register for each from its start.
@@ -126,7 +144,7 @@ impl<'a> Printer<'a> {
             .into_iter()
             .filter(|arm| arm.insts.len() <= SHORT_ARM)
         {
-            self.anticipate_addresses(arm);
+            self.anticipate_addresses(arm)?;
         }
         emit!(self, "@!{cond} bra ${id}_else");
         self.region(then, &inst.results)?;
@@ -139,6 +157,15 @@ impl<'a> Printer<'a> {
             self.place_label(&format!("${id}_end"));
         }
         Ok(())
+    }
+
+    /// Whether an arm starts to report a fault, or only calls a function for its rare operands.
+    fn is_rare(&self, arm: &Region) -> bool {
+        let calls = |inst: &Inst| match inst.op {
+            Op::Eval(expr) => Subroutine::of(expr, self.kernel.ty(inst.result())).is_some(),
+            _ => false,
+        };
+        reports_fault(self.kernel, arm) || matches!(&arm.insts[..], [only] if calls(only))
     }
 
     fn collective(

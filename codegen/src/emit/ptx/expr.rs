@@ -28,6 +28,10 @@ impl Printer<'_> {
                 let halves = vector(&self.in_registers(&halves));
                 emit!(self, "mov.b32 {to}, {halves}");
             }
+            _ if let Some((word, count)) = self.rotation(expr) => {
+                let (word, count) = (self.in_register(word), self.operand(count));
+                emit!(self, "shf.r.wrap.b32 {to}, {word}, {word}, {count}");
+            }
             Expr::Const(scalar) => emit!(self, "mov.{} {to}, {}", to.class, scalar.bits()),
             Expr::Input(input) => self.input(to, ty, input)?,
             Expr::Unary(op, a) if ty.is_float() => self.float_unary(result, op, a)?,
@@ -70,6 +74,22 @@ impl Printer<'_> {
             return None;
         };
         (self.immediate(by)?.bits() == 16).then_some([widened_half(low)?, widened_half(high)?])
+    }
+
+    /// The word that an expression rotates by a count that is not constant, and how far to the right.
+    fn rotation(&self, expr: Expr) -> Option<(Value, Value)> {
+        let definition = |value| self.definitions.get(value).copied();
+        let Expr::Binary(BinaryOp::Or, high, low) = expr else {
+            return None;
+        };
+        let (Expr::Binary(BinaryOp::Shl, word, up), Expr::Binary(BinaryOp::Shr, same, down)) =
+            (definition(high)?, definition(low)?)
+        else {
+            return None;
+        };
+        let negates = |a, b| definition(a) == Some(Expr::Unary(UnaryOp::Neg, b));
+        let is_rotation = word == same && (negates(up, down) || negates(down, up));
+        (is_rotation && self.kernel.ty(word) == Type::U32).then_some((word, down))
     }
 
     fn estimate(&mut self, to: Register, expr: Expr) -> Printed {

@@ -1,7 +1,8 @@
 //! Prints a kernel that is lowered for a GPU as PTX, which NVIDIA's driver compiles with no other library.
 //!
-//! Two passes first do what a C compiler would: `unroll` unrolls short loops, and `legalise` contracts,
-//! inlines the math library, and rewrites what PTX has no instruction for.
+//! Three passes first do what a C compiler would: `unroll` unrolls short loops, `sink` moves work into the
+//! reports of faults, and `legalise` contracts, inlines the math library, and rewrites what PTX has no
+//! instruction for.
 //!
 //! The printer then writes about one instruction for each that is left, and leaves registers, scheduling
 //! and common subexpressions to the driver's assembler.
@@ -18,6 +19,7 @@ mod legalise;
 mod memory;
 mod printer;
 mod register;
+mod sink;
 mod subroutine;
 mod target;
 mod tile;
@@ -54,7 +56,8 @@ pub fn emit(kernel: &Kernel, group: NativeGroup, sm: u32) -> Result<Source> {
 
 fn module(kernel: &Kernel, group: NativeGroup, target: Target) -> Printed<Source> {
     let (resident, maps) = (resident_groups(kernel, group), kernel.tensor_maps());
-    let legal = legalise::legalise(&unroll::unroll_short_loops(kernel), target);
+    let kernel = sink::sink_into_reports(&unroll::unroll_short_loops(kernel));
+    let legal = legalise::legalise(&kernel, target);
     let (kernel, header) = (&legal.kernel, &legal.kernel.header);
     let static_bytes = Dialect::Cuda.static_shared_bytes();
     let layout = Layout::new(kernel, static_bytes);

@@ -52,6 +52,8 @@ pub(super) struct Printer<'a> {
     /// How many registers each class has.
     counts: [u32; Class::ALL.len()],
     text: String,
+    /// What comes after the function's end.
+    rare_text: String,
 }
 
 impl<'a> Printer<'a> {
@@ -77,6 +79,7 @@ impl<'a> Printer<'a> {
             registers: HandleMap::new(),
             counts: Class::ALL.map(|class| if class == Class::B32 { 2 } else { 0 }),
             text: String::new(),
+            rare_text: String::new(),
         };
         if printer.hazards.needs_hidden_zero() {
             // A native group is one row of threads.
@@ -95,7 +98,15 @@ impl<'a> Printer<'a> {
                 _ = writeln!(body, "  .reg .{class} {}<{count}>;", class.prefix());
             }
         }
-        body + &self.text + "  ret;\n}\n"
+        body + &self.text + "  ret;\n" + &self.rare_text + "}\n"
+    }
+
+    /// Puts what `print` writes after the function's end. It must begin with a label and end with a jump.
+    pub fn out_of_line<T>(&mut self, print: impl FnOnce(&mut Self) -> T) -> T {
+        let usual = std::mem::take(&mut self.text);
+        let result = print(self);
+        self.rare_text += &std::mem::replace(&mut self.text, usual);
+        result
     }
 
     pub fn statement(&mut self, text: Arguments<'_>) {

@@ -9,6 +9,8 @@ use gridlane_ir::passes::unroll::{MainLoop, unroll_partly};
 use crate::bulk;
 
 const MAX_FACTOR: usize = 4;
+/// For a loop with no loads, whose copies need no more registers.
+const MAX_ARITHMETIC_FACTOR: usize = 8;
 /// The greatest bulk of an unrolled body.
 const MAX_BULK: usize = 160;
 
@@ -19,12 +21,17 @@ pub(super) fn unroll_short_loops(kernel: &Kernel) -> Kernel {
         let mut bulk = 0;
         body.walk(&mut |inst| bulk += bulk::of_inst(inst, kernel));
         let useful = main.original.hints().trips() as usize / 2;
-        let factor = 1 << (MAX_BULK / bulk).min(useful).clamp(1, MAX_FACTOR).ilog2();
+        let loads = body.any(&|inst| matches!(inst.op, Op::Load { .. }));
+        let most = if loads {
+            MAX_FACTOR
+        } else {
+            MAX_ARITHMETIC_FACTOR
+        };
+        let factor = 1 << (MAX_BULK / bulk).min(useful).clamp(1, most).ilog2();
         let meets =
             |inst: &Inst| inst.op.synchronizes() || matches!(inst.op, Op::Collective { .. });
         // Such as the loop that zeroes shared memory, which seldom goes round twice.
-        let gains_nothing = main.original.hints().expected_trips.is_none()
-            && !body.any(&|inst| matches!(inst.op, Op::Load { .. }));
+        let gains_nothing = main.original.hints().expected_trips.is_none() && !loads;
         (has_room && factor > 1 && !gains_nothing && !body.any(&meets)).then_some(factor)
     };
     unroll_partly(kernel, &factor)

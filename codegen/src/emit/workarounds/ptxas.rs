@@ -31,13 +31,12 @@ impl Hazards {
             return found;
         }
         let expressions = expressions(kernel);
-        let (visible, unknown) = (visible_bits(kernel), unknown_floats(kernel));
+        let (visible, ones) = (visible_bits(kernel), possible_ones(kernel));
+        let choices = Flow::new(kernel, is_choice);
         for &(result, expr) in expressions.iter().filter(|it| kernel.ty(it.0).is_float()) {
             match expr {
                 // A saturation needs a bound of 1.
-                Expr::Binary(BinaryOp::Min, a, b)
-                    if !(unknown.contains(a) && unknown.contains(b)) =>
-                {
+                Expr::Binary(BinaryOp::Min, ..) if choices.comes_from(result, &ones) => {
                     found.saturating_minimums.insert(result);
                 }
                 Expr::Unary(UnaryOp::Neg | UnaryOp::Abs, _) if visible.contains(result) => {
@@ -57,6 +56,29 @@ impl Hazards {
     }
 }
 
+/// Whether an expression gives one of its operands.
+fn is_choice(expr: Expr) -> bool {
+    use BinaryOp::*;
+    matches!(expr, Expr::Select(..) | Expr::Binary(Min | Max, ..))
+}
+
+/// The floats that a compiler may find to be 1, other than by a choice among these.
+fn possible_ones(kernel: &Kernel) -> Vec<Value> {
+    let (unknown, mut ones) = (unknown_floats(kernel), Vec::new());
+    kernel.body.walk(&mut |inst| {
+        let may_be_one = match inst.op {
+            Op::Eval(Expr::Const(it)) => it.ty().is_float() && it.as_float() == 1.0,
+            Op::Eval(expr) => !is_choice(expr),
+            Op::Collective { .. } => true,
+            _ => false,
+        };
+        let is_open =
+            |&&it: &&Value| may_be_one && kernel.ty(it).is_float() && !unknown.contains(it);
+        ones.extend(inst.results.iter().filter(is_open));
+    });
+    ones
+}
+
 /// The floats in which no compiler can find a constant number, since they come from an input.
 fn unknown_floats(kernel: &Kernel) -> HandleSet<Value> {
     use BinaryOp::*;
@@ -65,7 +87,10 @@ fn unknown_floats(kernel: &Kernel) -> HandleSet<Value> {
         let is_unknown = match inst.op {
             Op::Load { memory, .. } => kernel.header.memories[memory].is_read_only(),
             Op::Eval(Expr::Input(Input::Param(_))) => true,
-            Op::Eval(Expr::Unary(_, a)) => unknown.contains(a),
+            Op::Eval(Expr::Unary(_, a) | Expr::Math(_, a) | Expr::Cast(_, a)) => {
+                unknown.contains(a)
+            }
+            Op::Eval(Expr::Fma(a, b, c)) => [a, b, c].into_iter().any(|it| unknown.contains(it)),
             Op::Eval(Expr::Binary(Add | Sub | Mul | Div, a, b)) => {
                 unknown.contains(a) || unknown.contains(b)
             }

@@ -1,0 +1,90 @@
+//! Sinking: what only the report of a fault needs is computed there, and not on the way past it.
+//!
+//! That is the item's position, and indexes as whole words. Other expressions stay where they are, since
+//! their operands would have to be kept in their place.
+
+use gridlane_ir::analysis::def_use::DefUse;
+use gridlane_ir::ir::*;
+use gridlane_ir::passes::rewrite::{Pass, Rewriter, rewrite};
+
+use crate::gpu::reports_fault;
+
+pub(super) fn sink_into_reports(kernel: &Kernel) -> Kernel {
+    let (mut positions, mut movable) = (HandleSet::default(), HandleMap::new());
+    kernel.body.walk(&mut |inst| {
+        let Op::Eval(expr) = inst.op else { return };
+        let is_position = expr.operands().iter().all(|&it| positions.contains(it));
+        if is_position {
+            positions.insert(inst.result());
+        }
+        if is_position || matches!(expr, Expr::Cast(..) | Expr::Bitcast(..)) {
+            movable.insert(inst.result(), expr);
+        }
+    });
+    let mut used = Vec::new();
+    uses_outside_reports(kernel, &kernel.body, &movable, &mut used);
+    let needed = DefUse::of_expressions(kernel).closure(used);
+    rewrite(kernel, &mut Sink { movable, needed })
+}
+
+fn uses_outside_reports(
+    kernel: &Kernel,
+    region: &Region,
+    movable: &HandleMap<Value, Expr>,
+    used: &mut Vec<Value>,
+) {
+    for inst in &region.insts {
+        if !inst.results.iter().any(|&it| movable.contains(it)) {
+            used.extend(inst.op.operands());
+        }
+        used.extend(handed_on(inst));
+        for inner in inst.op.regions() {
+            if reports_fault(kernel, inner) {
+                inner.walk(&mut |it| used.extend(handed_on(it)));
+            } else {
+                uses_outside_reports(kernel, inner, movable, used);
+            }
+        }
+    }
+}
+
+/// The values with which an instruction's regions end.
+fn handed_on(inst: &Inst) -> impl Iterator<Item = &Value> {
+    inst.op.regions().into_iter().flat_map(|it| &it.exit.values)
+}
+
+struct Sink {
+    movable: HandleMap<Value, Expr>,
+    needed: HandleSet<Value>,
+}
+
+impl Sink {
+    fn sunk(&self, value: Value) -> Option<Expr> {
+        let expr = self.movable.get(value).copied();
+        expr.filter(|_| !self.needed.contains(value))
+    }
+
+    /// Computes a value here if it is sunk, and those that it comes from that are not yet `done`.
+    fn compute(&self, r: &mut Rewriter<'_>, value: Value, done: &mut HandleSet<Value>) {
+        if let Some(expr) = self.sunk(value).filter(|_| done.insert(value)) {
+            for operand in expr.operands() {
+                self.compute(r, operand, done);
+            }
+            let new = r.b.eval(expr.map(|it| r.value(it)));
+            r.bind(&[value], &[new]);
+        }
+    }
+}
+
+impl Pass for Sink {
+    fn inst(&mut self, r: &mut Rewriter<'_>, inst: &Inst) -> Values {
+        if matches!(inst.op, Op::Eval(_)) && self.sunk(inst.result()).is_some() {
+            return Values::new();
+        }
+        let mut done = HandleSet::default();
+        for operand in inst.op.operands() {
+            self.compute(r, operand, &mut done);
+        }
+        r.copy(self, inst)
+    }
+}

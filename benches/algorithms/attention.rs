@@ -1,4 +1,4 @@
-//! Causal attention, beside PyTorch's on an NVIDIA GPU, and elsewhere beside two of matrixmultiply's
+//! Causal attention, beside PyTorch's and Triton's on an NVIDIA GPU, and elsewhere beside two of matrixmultiply's
 //! products and a softmax. The last head is checked against those.
 
 use gridlane::algorithms::{Attention, attention};
@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::jobs::{Bench, agree, host, normal};
 use crate::python::Python;
-use crate::race::{Peer, on_device};
+use crate::race::on_device;
 use crate::{Result, products};
 
 /// `[batch, heads, kv_heads, queries, keys, dim]`
@@ -22,6 +22,8 @@ const ON_A_GPU: &[Shape] = &[
     [1, 32, 8, 1, 32768, 128],
     [32, 32, 8, 1, 4001, 128],
 ];
+/// Triton's kernel takes only whole tiles.
+const FOR_TRITON: &[Shape] = ON_A_GPU.split_at(2).0;
 const ON_THE_HOST: &[Shape] = &[
     [1, 8, 8, 1024, 1024, 64],
     [1, 4, 4, 2048, 2048, 128],
@@ -29,13 +31,20 @@ const ON_THE_HOST: &[Shape] = &[
 ];
 
 pub fn all(bench: &Bench, name: &str) -> Result<()> {
-    match bench.is_nvidia() {
-        true => (ON_A_GPU.iter()).try_for_each(|&shape| race::<f16>(bench, name, shape)),
-        false => (ON_THE_HOST.iter()).try_for_each(|&shape| race::<f32>(bench, name, shape)),
+    if !bench.is_nvidia() {
+        return (ON_THE_HOST.iter()).try_for_each(|&shape| race::<f32>(bench, name, shape, None));
     }
+    let script = include_str!("attention.py");
+    let mut python = Python::start(script, "PyTorch with cuDNN, and Triton", [""; 0])?;
+    (ON_A_GPU.iter()).try_for_each(|&shape| race::<f16>(bench, name, shape, Some(&mut python)))
 }
 
-fn race<T: Float<Total = f32>>(bench: &Bench, name: &str, shape: Shape) -> Result<()> {
+fn race<T: Float<Total = f32>>(
+    bench: &Bench,
+    name: &str,
+    shape: Shape,
+    python: Option<&mut Python>,
+) -> Result<()> {
     let (device, [batch, heads, kv_heads, queries, keys, dim]) = (&bench.device, shape);
     let q = normal::<T, 4>(device, [batch, heads, queries, dim], 1)?;
     let k = normal::<T, 4>(device, [batch, kv_heads, keys, dim], 2)?;
@@ -54,10 +63,6 @@ fn race<T: Float<Total = f32>>(bench: &Bench, name: &str, shape: Shape) -> Resul
         let heads = out.chunks_mut(queries * dim).enumerate();
         heads.for_each(|(head, out)| one_head(head, out));
     };
-    let mut peer: Box<dyn Peer<f32>> = match bench.is_nvidia() {
-        true => Box::new(torch(shape)?),
-        false => Box::new(host(out.len(), &every_head)),
-    };
 
     // Only the scores that a query sees count as work.
     let work = match queries {
@@ -70,7 +75,18 @@ fn race<T: Float<Total = f32>>(bench: &Bench, name: &str, shape: Shape) -> Resul
         })
     };
     let name = format!("{name}/{batch}x{heads}x{queries}x{keys}x{dim}");
-    bench.race(&name, work, &mut ours, &mut *peer)?;
+    match python {
+        None => _ = bench.race(&name, work, &mut ours, &mut host(q.len(), &every_head))?,
+        Some(python) => {
+            let peers = ["pytorch", "triton"];
+            let extents = shape.map(|extent| extent.to_string()).join(" ");
+            for peer in &peers[..1 + usize::from(FOR_TRITON.contains(&shape))] {
+                // The script has data of its own.
+                python.send(&format!("{peer} {extents}"))?;
+                bench.race(&format!("{name}/{peer}"), work, &mut ours, python)?;
+            }
+        }
+    }
 
     let mut last = vec![0.0; queries * dim];
     one_head(batch * heads - 1, &mut last);
@@ -95,10 +111,4 @@ fn on_host(out: &mut [f32], [q, k, v]: [&[f32]; 3], dim: usize) {
             hidden.fill(0.0);
         });
     products::on_host(out, [&scores, v], [queries, dim, keys], [false; 2]);
-}
-
-/// The script has data of its own.
-fn torch(shape: Shape) -> Result<Python> {
-    let args = shape.map(|extent| extent.to_string());
-    Python::start(include_str!("attention.py"), "PyTorch with cuDNN", args)
 }

@@ -10,7 +10,7 @@ use rustfft::{Fft, FftNum, FftPlanner};
 
 use crate::Result;
 use crate::cufft::CuFft;
-use crate::jobs::{Bench, agree};
+use crate::jobs::{Bench, agree, print_mean};
 use crate::race::{OnHost, Peer, on_device};
 
 const SINGLE: &[&[usize]] = &[
@@ -35,11 +35,7 @@ pub fn all(bench: &Bench, name: &str) -> Result<()> {
     let single = SINGLE.iter().map(|lens| one::<f32>(bench, name, lens));
     let double = DOUBLE.iter().map(|lens| one::<f64>(bench, name, lens));
     let ratios = single.chain(double).collect::<Result<Vec<_>>>()?;
-    let mean = ratios
-        .iter()
-        .product::<f64>()
-        .powf(1.0 / ratios.len() as f64);
-    println!("{:57}{mean:8.3}", format!("{name}, geometric mean"));
+    print_mean(name, &ratios);
     Ok(())
 }
 

@@ -25,7 +25,6 @@ pub const JOBS: &[(&str, Job)] = &[
     ("matmul_bf16", products::square::<bf16>),
     ("matmul_f64", products::square::<f64>),
     ("layouts", products::layouts),
-    ("batches", products::batches),
     ("layers", products::layers),
     ("epilogue", products::epilogue),
     ("fft", crate::fft::all),
@@ -39,6 +38,14 @@ pub const JOBS: &[(&str, Job)] = &[
     ("forces", crate::derivatives::forces),
     ("stencil_gradient", crate::derivatives::stencil),
 ];
+
+pub fn print_mean(name: &str, ratios: &[f64]) {
+    let mean = ratios
+        .iter()
+        .product::<f64>()
+        .powf(1.0 / ratios.len() as f64);
+    println!("{:77}{mean:8.3}", format!("{name}, geometric mean"));
+}
 
 pub struct Bench {
     pub device: AnyDevice,
@@ -98,7 +105,7 @@ impl Bench {
         let [ours, theirs] =
             [0, 1].map(|who| work as f64 / 1e9 / times[who][self.size(0, ROUNDS / 2)]);
         println!(
-            "{name:36}{unit:>9}{ours:12.3}{theirs:12.3}{:8.3}",
+            "{name:44}{unit:>9}{ours:12.3}{theirs:12.3}{:8.3}",
             ours / theirs
         );
         Ok(ours / theirs)

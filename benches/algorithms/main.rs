@@ -6,7 +6,7 @@
 //! ```
 //!
 //! It runs on the default device. On an NVIDIA GPU the peers are CUB and cuBLAS, which need nvcc,
-//! cuFFT, and cuDNN through PyTorch. Elsewhere they are rayon, a plain loop, and the crates matrixmultiply and rustfft.
+//! cuFFT, cuDNN through PyTorch, and Triton. Elsewhere they are rayon, a plain loop, and the crates matrixmultiply and rustfft.
 //! The peer of a stencil's gradient is JAX, on either.
 
 mod attention;
@@ -39,7 +39,7 @@ fn main() -> Result<()> {
     }
     let bench = jobs::Bench::new(device);
     println!(
-        "{:36}{:>9}{:>12}{:>12}{:>8}",
+        "{:44}{:>9}{:>12}{:>12}{:>8}",
         "job", "unit", "gridlane", "peer", "ratio"
     );
     for (name, job) in jobs::JOBS {

@@ -4,11 +4,35 @@ use gridlane::algorithms::{matmul, matmul_map};
 use gridlane::prelude::*;
 
 use crate::Result;
-use crate::jobs::{Bench, agree, host, normal};
+use crate::jobs::{Bench, agree, host, normal, print_mean};
 use crate::race::on_device;
 
 /// The right factor of a linear layer is stored as its transpose.
 const LINEAR: [bool; 2] = [false, true];
+
+/// `[batch, m, n, k]`. None of them had a part in fitting the model that chooses `matmul`'s tiles.
+const LAYERS: [[usize; 4]; 20] = [
+    [1, 1, 4608, 3584],
+    [1, 1, 3584, 18944],
+    [1, 16, 6144, 4096],
+    [1, 200, 6400, 1600],
+    [32, 512, 512, 128],
+    [8, 384, 1408, 2048],
+    [1, 2, 28672, 4096],
+    [1, 8, 8192, 8192],
+    [1, 48, 18944, 3584],
+    [1, 96, 4096, 14336],
+    [1, 384, 9216, 2304],
+    [1, 700, 4608, 3584],
+    [1, 1000, 4096, 14336],
+    [1, 1500, 5120, 1280],
+    [1, 2560, 3584, 3584],
+    [1, 4096, 1600, 6400],
+    [1, 8192, 6144, 4096],
+    [1, 8192, 2304, 9216],
+    [16, 2048, 128, 2048],
+    [8, 1024, 4096, 1024],
+];
 
 #[derive(Clone, Copy)]
 struct Product {
@@ -20,45 +44,38 @@ struct Product {
 }
 
 pub fn square<T: Float>(bench: &Bench, name: &str) -> Result<()> {
-    Product::square(bench, 0, [false; 2]).race::<T>(bench, name)
+    Product::square(bench, 0, [false; 2]).race_if_peer_has::<T>(bench, name)
 }
 
 pub fn ragged<T: Float>(bench: &Bench, name: &str) -> Result<()> {
-    Product::square(bench, 3, [false; 2]).race::<T>(bench, name)
+    Product::square(bench, 3, [false; 2]).race_if_peer_has::<T>(bench, name)
 }
 
 pub fn layouts(bench: &Bench, name: &str) -> Result<()> {
     for layout in ["nn", "nt", "tn", "tt"] {
         let is_transposed = [layout.starts_with('t'), layout.ends_with('t')];
         let product = Product::square(bench, 0, is_transposed);
-        product.race::<f16>(bench, &format!("{name}/f16/{layout}"))?;
-        product.race::<bf16>(bench, &format!("{name}/bf16/{layout}"))?;
-        product.race::<f32>(bench, &format!("{name}/f32/{layout}"))?;
+        product.race_if_peer_has::<f16>(bench, &format!("{name}/f16/{layout}"))?;
+        product.race_if_peer_has::<bf16>(bench, &format!("{name}/bf16/{layout}"))?;
+        product.race_if_peer_has::<f32>(bench, &format!("{name}/f32/{layout}"))?;
     }
     Ok(())
 }
 
-pub fn batches(bench: &Bench, name: &str) -> Result<()> {
-    let shapes = [[8, 1024, 1024, 1024], [64, 512, 512, 64], [512, 64, 64, 64]];
-    linear(bench, name, &shapes)
-}
-
-/// Those of a transformer, from one token to a long prompt.
+/// The layers of transformers, from one token to a long prompt.
 pub fn layers(bench: &Bench, name: &str) -> Result<()> {
-    let weights = [[6144, 4096], [4096, 4096], [28672, 4096], [4096, 14336]];
-    let layers = |rows| weights.map(|[n, k]| [1, rows, n, k]);
-    let shapes = [1, 16, 200, 1000, 8192].map(layers);
-    linear(bench, name, &shapes.as_flattened()[..bench.size(2, 20)])
-}
-
-fn linear(bench: &Bench, name: &str, shapes: &[[usize; 4]]) -> Result<()> {
-    for &shape @ [batch, m, n, k] in shapes {
-        let name = format!("{name}/{batch}x{m}x{n}x{k}");
+    let race = |&shape @ [batch, m, n, k]: &[usize; 4]| {
+        let (name, product) = (
+            format!("{name}/{batch}x{m}x{n}x{k}"),
+            Product::new(shape, LINEAR),
+        );
         match bench.is_nvidia() {
-            true => Product::new(shape, LINEAR).race::<bf16>(bench, &name)?,
-            false => Product::new(shape, LINEAR).race::<f32>(bench, &name)?,
+            true => product.race::<bf16>(bench, &name),
+            false => product.race::<f32>(bench, &name),
         }
-    }
+    };
+    let shapes = &LAYERS[..bench.size(6, LAYERS.len())];
+    print_mean(name, &shapes.iter().map(race).collect::<Result<Vec<_>>>()?);
     Ok(())
 }
 
@@ -67,9 +84,9 @@ pub fn epilogue(bench: &Bench, name: &str) -> Result<()> {
         has_epilogue: true,
         ..Product::square(bench, 0, LINEAR)
     };
-    product.race::<f16>(bench, &format!("{name}/f16"))?;
-    product.race::<bf16>(bench, &format!("{name}/bf16"))?;
-    product.race::<f32>(bench, &format!("{name}/f32"))
+    product.race_if_peer_has::<f16>(bench, &format!("{name}/f16"))?;
+    product.race_if_peer_has::<bf16>(bench, &format!("{name}/bf16"))?;
+    product.race_if_peer_has::<f32>(bench, &format!("{name}/f32"))
 }
 
 #[device]
@@ -92,10 +109,15 @@ impl Product {
     }
 
     /// The host has no peer for halves.
-    fn race<T: Float>(self, bench: &Bench, name: &str) -> Result<()> {
-        if !bench.is_nvidia() && size_of::<T>() == 2 {
-            return Ok(());
+    fn race_if_peer_has<T: Float>(self, bench: &Bench, name: &str) -> Result<()> {
+        if bench.is_nvidia() || size_of::<T>() > 2 {
+            self.race::<T>(bench, name)?;
         }
+        Ok(())
+    }
+
+    /// Gives the ratio of the rates.
+    fn race<T: Float>(self, bench: &Bench, name: &str) -> Result<f64> {
         let (device, [batch, m, n, k]) = (&bench.device, self.shape);
         let [a_axes, b_axes] = self
             .is_transposed
@@ -134,7 +156,7 @@ impl Product {
                 false => matmul(&mut c, a, b),
             })
         };
-        bench.race(
+        let ratio = bench.race(
             name,
             (2 * batch * m * n * k, "GFLOP/s"),
             &mut ours,
@@ -148,7 +170,8 @@ impl Product {
             }
         }
         let roundings = if size_of::<T>() == 2 { 1.0 } else { 50.0 };
-        agree(&c.to_vec()?, &theirs, roundings * T::EPSILON.to_f64())
+        agree(&c.to_vec()?, &theirs, roundings * T::EPSILON.to_f64())?;
+        Ok(ratio)
     }
 }
 

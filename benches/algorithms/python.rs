@@ -14,6 +14,8 @@ pub struct Python {
     answers: BufReader<ChildStdout>,
     /// The library that it imports, for messages.
     library: &'static str,
+    /// Triton reads a kernel's source from its file.
+    _script: tempfile::NamedTempFile,
 }
 
 impl Python {
@@ -22,8 +24,10 @@ impl Python {
         library: &'static str,
         args: impl IntoIterator<Item: AsRef<OsStr>>,
     ) -> Result<Self> {
+        let mut file = tempfile::NamedTempFile::with_suffix(".py")?;
+        file.write_all(script.as_bytes())?;
         let mut child = Command::new("python3")
-            .args(["-c", script])
+            .arg(file.path())
             .args(args)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -34,16 +38,20 @@ impl Python {
             child,
             answers,
             library,
+            _script: file,
         })
+    }
+
+    /// Gives the script a line of input.
+    pub fn send(&self, line: &str) -> Result<()> {
+        let mut input = self.child.stdin.as_ref().ok_or("python3 has no input")?;
+        writeln!(input, "{line}").map_err(|_| format!("the peer needs {}", self.library).into())
     }
 }
 
 impl Peer<f32> for Python {
     fn time(&mut self, runs: u32) -> Result<Duration> {
-        writeln!(
-            self.child.stdin.as_ref().ok_or("python3 has no input")?,
-            "{runs}"
-        )?;
+        self.send(&runs.to_string())?;
         let mut answer = String::new();
         self.answers.read_line(&mut answer)?;
         let seconds = answer.trim().parse();

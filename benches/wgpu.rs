@@ -35,9 +35,11 @@ fn main() -> Result<()> {
             kernels::stencil(out, u).launch([n; 3])
         })?;
     }
-    race(devices, "f16 scale", [1 << 28], |a, b, _| {
-        kernels::scale(a, b, f16::from_f32(0.7)).launch(1 << 28)
-    })?;
+    for n in [1 << 28, (1 << 28) - 3] {
+        race(devices, "f16 scale", [n], |a, b, _| {
+            kernels::scale(a, b, f16::from_f32(0.7)).launch(n)
+        })?;
+    }
     race(devices, "transpose", [8192; 2], |out, a, _| {
         kernels::transpose(out, a).launch([8192; 2])
     })?;

@@ -8,6 +8,7 @@ use wgpu::{AdapterInfo, DeviceType, Features};
 
 /// What kernels and events can make use of.
 const USEFUL: Features = Features::SHADER_INT64
+    .union(Features::SHADER_I16)
     .union(Features::SHADER_F64)
     .union(Features::SHADER_INT64_ATOMIC_MIN_MAX)
     .union(Features::SHADER_INT64_ATOMIC_ALL_OPS)
@@ -71,6 +72,9 @@ pub fn open(ordinal: usize) -> Result<(wgpu::Device, wgpu::Queue), String> {
 pub fn target(device: &wgpu::Device, adapter: &AdapterInfo) -> wgsl::Target {
     let mut target = wgsl::Target::default();
     target.int64 = device.features().contains(Features::SHADER_INT64);
+    // Other platforms could not store to one of a vector's components.
+    target.int16 = device.features().contains(Features::SHADER_I16)
+        && adapter.backend == wgpu::Backend::Vulkan;
     target.float_atomics = device.features().contains(Features::SHADER_FLOAT32_ATOMIC);
     target.component_stores = adapter.backend == wgpu::Backend::Vulkan;
     target.fused_fma = adapter.device_type != DeviceType::Cpu;

@@ -13,7 +13,9 @@ use crate::queries::Slot;
 use crate::quirks::Quirks;
 use crate::transfer::Place;
 
-const MAX_COMMANDS: usize = 64;
+/// The first batch after a wait is short, so that the device starts. Each full one doubles the next.
+const FIRST_COMMANDS: usize = 64;
+const MAX_COMMANDS: usize = 256;
 /// Work of this many threads or bytes is worth a submission of its own, so that the device starts.
 const MAX_LOAD: u64 = 1 << 20;
 /// The host waits rather than run further ahead, which bounds the memory that submissions hold.
@@ -24,8 +26,10 @@ const ARGUMENT_BYTES: usize = 64 << 10;
 /// Something for the device to do.
 pub enum Command {
     Launch {
-        pipeline: wgpu::ComputePipeline,
-        bindings: wgpu::BindGroup,
+        /// Which of the batch's bind groups it has, and so which pipeline.
+        group: usize,
+        /// Where its arguments start.
+        arguments: u32,
         grid: [u32; 3],
     },
     Copy {
@@ -43,11 +47,21 @@ pub enum Command {
     Resolve(Slot, wgpu::Buffer),
 }
 
+/// A pipeline's buffers, bound. Making one is much of the cost of a launch, so a batch's launches share
+/// them. None is kept for longer, since it keeps its buffers alive.
+struct BindGroup {
+    pipeline: Arc<Pipeline>,
+    buffers: SmallVec<[wgpu::Buffer; 8]>,
+    native: wgpu::BindGroup,
+}
+
 /// The work that has not been submitted yet. All streams share it, as they share wgpu's one queue.
 pub struct Batch {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     commands: Vec<Command>,
+    max_commands: usize,
+    groups: Vec<BindGroup>,
     /// Whether wgpu holds uploads, which run before the commands.
     has_uploads: bool,
     load: u64,
@@ -99,6 +113,8 @@ impl Batch {
             device: device.clone(),
             queue: queue.clone(),
             commands: Vec::new(),
+            max_commands: FIRST_COMMANDS,
+            groups: Vec::new(),
             has_uploads: false,
             load: 0,
             arguments: (Vec::new(), uniform),
@@ -118,9 +134,11 @@ impl Batch {
 
     fn add_load(&mut self, load: u64) -> Result<(), Failure> {
         self.load = self.load.saturating_add(load);
-        let is_full = self.load >= MAX_LOAD || self.commands.len() >= MAX_COMMANDS;
+        let is_full = self.load >= MAX_LOAD || self.commands.len() >= self.max_commands;
         if is_full || self.failure.is_some() {
+            let next = (2 * self.max_commands).min(MAX_COMMANDS);
             self.submit()?;
+            self.max_commands = next;
         }
         Ok(())
     }
@@ -133,13 +151,13 @@ impl Batch {
         self.queue.write_buffer(to.buffer, to.offset, from);
         self.has_uploads = true;
         // Each upload holds a staging buffer, however small it is.
-        self.add_load((from.len() as u64).max(MAX_LOAD / MAX_COMMANDS as u64))
+        self.add_load((from.len() as u64).max(MAX_LOAD / FIRST_COMMANDS as u64))
     }
 
     /// Adds a launch. `buffers` are those of the dispatch.
     pub fn launch(
         &mut self,
-        pipeline: &Pipeline,
+        pipeline: &Arc<Pipeline>,
         dispatch: &Dispatch<'_>,
         buffers: &[&wgpu::Buffer],
     ) -> Result<(), Failure> {
@@ -147,26 +165,9 @@ impl Batch {
         if self.arguments.0.len() + shader.argument_bytes > ARGUMENT_BYTES {
             self.submit()?;
         }
-        let (bytes, uniform) = &mut self.arguments;
-        let arguments = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-            buffer: uniform,
-            offset: bytes.len() as u64,
-            size: wgpu::BufferSize::new(shader.argument_bytes as u64),
-        });
-        let arrays = (shader.bindings.iter()).map(|at| buffers[at.buffer].as_entire_binding());
-        let entries: SmallVec<[_; 8]> = (0..)
-            .zip(std::iter::once(arguments).chain(arrays))
-            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
-            .collect();
-        // An invalid group is refused here, where it would spoil the whole batch later.
-        let bindings = checked(&self.device, || {
-            Ok(self.device.create_bind_group(&wgpu::BindGroupDescriptor {
-                label: None,
-                layout: &pipeline.layout,
-                entries: &entries,
-            }))
-        })?;
-        drop(entries);
+        let group = self.bind_group(pipeline, buffers)?;
+        let bytes = &mut self.arguments.0;
+        let arguments = bytes.len() as u32;
         shader.write_arguments(dispatch, bytes);
         bytes.resize(bytes.len().next_multiple_of(self.argument_alignment), 0);
 
@@ -179,11 +180,57 @@ impl Batch {
             load
         };
         let launch = Command::Launch {
-            pipeline: pipeline.native.clone(),
-            bindings,
+            group,
+            arguments,
             grid,
         };
         self.push(launch, load)
+    }
+
+    /// Finds or makes the bind group of a launch.
+    fn bind_group(
+        &mut self,
+        pipeline: &Arc<Pipeline>,
+        buffers: &[&wgpu::Buffer],
+    ) -> Result<usize, Failure> {
+        let shader = &pipeline.shader;
+        let bound = || shader.bindings.iter().map(|at| buffers[at.buffer]);
+        let serves = |group: &BindGroup| {
+            Arc::ptr_eq(&group.pipeline, pipeline) && group.buffers.iter().eq(bound())
+        };
+        if let Some(known) = self.groups.iter().rposition(serves) {
+            return Ok(known);
+        }
+        let arguments = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+            buffer: &self.arguments.1,
+            offset: 0,
+            size: wgpu::BufferSize::new(shader.argument_bytes as u64),
+        });
+        let arrays = bound().map(wgpu::Buffer::as_entire_binding);
+        let entries: SmallVec<[_; 8]> = (0..)
+            .zip(std::iter::once(arguments).chain(arrays))
+            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
+            .collect();
+        // An invalid group is refused here, where it would spoil the whole batch later.
+        let native = checked(&self.device, || {
+            Ok(self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+                label: None,
+                layout: &pipeline.layout,
+                entries: &entries,
+            }))
+        })?;
+        self.groups.push(BindGroup {
+            pipeline: pipeline.clone(),
+            buffers: bound().cloned().collect(),
+            native,
+        });
+        Ok(self.groups.len() - 1)
+    }
+
+    /// Submits, with one more command.
+    pub fn submit_with(&mut self, command: Command) -> Result<Submission, Failure> {
+        self.commands.push(command);
+        self.submit()
     }
 
     /// Hands the device all that is gathered, and gives the latest submission.
@@ -193,8 +240,9 @@ impl Batch {
             self.failure = outcome.err().map(|failure| failure.to_string());
         }
         self.commands.clear();
+        self.groups.clear();
         self.arguments.0.clear();
-        (self.has_uploads, self.load) = (false, 0);
+        (self.has_uploads, self.load, self.max_commands) = (false, 0, FIRST_COMMANDS);
         match &self.failure {
             Some(why) => Err(Failure::other(why)),
             None => Ok(self.in_flight.back().cloned().unwrap_or_default()),
@@ -226,7 +274,7 @@ impl Batch {
             matches!((a, b), (Command::Launch { .. }, Command::Launch { .. }))
         };
         for run in self.commands.chunk_by(are_launches) {
-            let pass = encode_run(&mut encoder, run);
+            let pass = encode_run(&mut encoder, run, &self.groups);
             if let (Some(mut pass), Some(heartbeat)) = (pass, &mut self.heartbeat) {
                 heartbeat.beat(&mut pass);
             }
@@ -240,9 +288,10 @@ impl Batch {
 fn encode_run<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
     run: &[Command],
+    groups: &[BindGroup],
 ) -> Option<wgpu::ComputePass<'a>> {
     match &run[0] {
-        Command::Launch { .. } => return Some(encode_launches(encoder, run)),
+        Command::Launch { .. } => return Some(encode_launches(encoder, run, groups)),
         Command::Stamp(slot) => return Some(encode_stamp(encoder, slot)),
         Command::Copy { to, from, bytes } => {
             encoder.copy_buffer_to_buffer(&from.0, from.1, &to.0, to.1, *bytes);
@@ -270,18 +319,19 @@ fn encode_stamp<'a>(encoder: &'a mut wgpu::CommandEncoder, slot: &Slot) -> wgpu:
 fn encode_launches<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
     launches: &[Command],
+    groups: &[BindGroup],
 ) -> wgpu::ComputePass<'a> {
     let mut pass = encoder.begin_compute_pass(&Default::default());
     for launch in launches {
         if let Command::Launch {
-            pipeline,
-            bindings,
+            group,
+            arguments,
             grid: [x, y, z],
-        } = launch
+        } = *launch
         {
-            pass.set_pipeline(pipeline);
-            pass.set_bind_group(0, bindings, &[]);
-            pass.dispatch_workgroups(*x, *y, *z);
+            pass.set_pipeline(&groups[group].pipeline.native);
+            pass.set_bind_group(0, &groups[group].native, &[arguments]);
+            pass.dispatch_workgroups(x, y, z);
         }
     }
     pass

@@ -9,13 +9,14 @@ use smallvec::SmallVec;
 use wgpu::BufferUsages;
 
 use crate::batch::{Batch, Submission};
+use crate::bulk::{self, Bulk};
 use crate::errors::{Failure, checked};
 use crate::event::{Clock, Event};
 use crate::program::Program;
 use crate::quirks::Quirks;
 use crate::staging::new_buffer;
-use crate::transfer::{self, CHUNK, Download, Place};
-use crate::{adapter, lock, subgroups};
+use crate::transfer::{self, Download, Place};
+use crate::{adapter, lock, packing, subgroups};
 
 /// What gridlane does with an array's buffer.
 pub const USAGE: BufferUsages = BufferUsages::STORAGE
@@ -32,6 +33,7 @@ pub struct Gpu {
     pub target: wgsl::Target,
     pub batch: Mutex<Batch>,
     pub clock: Clock,
+    bulk: Bulk,
 }
 
 #[derive(Clone)]
@@ -58,9 +60,12 @@ impl Gpu {
         };
         let (clock, batch) =
             checked(device, start).map_err(|why| Error::unavailable(&info.id, why.to_string()))?;
+        let mut target = adapter::target(device, adapter);
+        target.exact_packing = packing::is_exact(device, queue);
         Ok(Self {
             info,
-            target: adapter::target(device, adapter),
+            target,
+            bulk: Bulk::new(device),
             clock,
             batch: Mutex::new(batch),
             device: device.clone(),
@@ -81,12 +86,22 @@ impl Gpu {
         Error::Driver(format!("{what} on {} failed: {why}", self.info))
     }
 
-    fn download(&self, to: &mut [u8], from: Place<'_>) -> Result<(), Failure> {
-        for (start, chunk) in (0..).step_by(CHUNK).zip(to.chunks_mut(CHUNK)) {
-            let download = Download::start(&mut lock(&self.batch), from.plus(start), chunk.len())?;
-            download.finish(&self.device, chunk)?;
+    fn upload(&self, to: Place<'_>, from: &[u8]) -> Result<(), Failure> {
+        match from.len() {
+            bulk::MIN_BYTES.. => self.bulk.upload(&self.batch, to, from),
+            _ => transfer::upload(&mut lock(&self.batch), to, from),
         }
-        Ok(())
+    }
+
+    fn download(&self, to: &mut [u8], from: Place<'_>) -> Result<(), Failure> {
+        match to.len() {
+            0 => Ok(()),
+            bulk::MIN_BYTES.. => self.bulk.download(&self.batch, to, from),
+            len => {
+                let download = Download::start(&mut lock(&self.batch), from, len)?;
+                download.finish(&self.device, to).map(drop)
+            }
+        }
     }
 }
 
@@ -121,7 +136,7 @@ unsafe impl Device for Shared {
         match transfer {
             Transfer::Upload { to, from } => {
                 let to = Place::of(to)?;
-                gpu.call("an upload", || transfer::upload(&mut batch(), to, from))
+                gpu.call("an upload", || gpu.upload(to, from))
             }
             Transfer::Download { to, from } => {
                 let from = Place::of(from)?;

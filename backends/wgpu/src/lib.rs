@@ -2,11 +2,13 @@
 
 mod adapter;
 mod batch;
+mod bulk;
 mod errors;
 mod event;
 mod gpu;
 mod heartbeat;
 mod interop;
+mod packing;
 mod program;
 mod queries;
 mod quirks;

@@ -146,7 +146,8 @@ fn bind_group_layout(device: &wgpu::Device, shader: &wgsl::Shader) -> wgpu::Bind
         visibility: wgpu::ShaderStages::COMPUTE,
         ty: wgpu::BindingType::Buffer {
             ty,
-            has_dynamic_offset: false,
+            // Launches that differ only in their arguments then share a bind group.
+            has_dynamic_offset: ty == wgpu::BufferBindingType::Uniform,
             min_binding_size: None,
         },
         count: None,

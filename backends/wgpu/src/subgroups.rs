@@ -33,16 +33,6 @@ pub fn size(
 
 /// The size that a small shader gets.
 fn measure(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<u32, Failure> {
-    let shader = WordShader::new(
-        device,
-        "(@builtin(subgroup_size) size: u32) { word = size; }",
-    )?;
-    let mut encoder = device.create_command_encoder(&Default::default());
-    shader.dispatch(&mut encoder.begin_compute_pass(&Default::default()));
-    let staging = shader.download(device, &mut encoder)?;
-    queue.submit([encoder.finish()]);
-    let wait = || device.poll(wgpu::PollType::wait_indefinitely());
-    let mut size = [0; 4];
-    staging.read(0, &mut size, || wait().map(drop).map_err(Failure::other))?;
-    Ok(u32::from_le_bytes(size))
+    let main = "(@builtin(subgroup_size) size: u32) { word = size; }";
+    WordShader::new(device, main)?.run(device, queue)
 }

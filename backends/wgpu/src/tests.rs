@@ -1,4 +1,4 @@
-//! Metal's limits and quirks, played on the first adapter.
+//! Other platforms' limits and quirks, chiefly Metal's, played on the first adapter.
 
 use std::sync::Arc;
 
@@ -154,4 +154,63 @@ fn tests_for_infinity_leave_fast_math_nothing_to_fold() {
             "{text}"
         );
     });
+}
+
+#[kernel(crate = gridlane_core)]
+fn round_to_half(halves: &mut [f16], back: &mut [f32], x: &[f32]) {
+    let half = f16::from_f32(x[global_id()]);
+    halves[global_id()] = half;
+    back[global_id()] = half.to_f32();
+}
+
+#[test]
+fn every_half_and_tie_converts_exactly_in_software_and_where_the_device_is_trusted() {
+    let Some((device, queue)) = require("wgpu", adapter::open(0)) else {
+        return;
+    };
+    let around = |bits: u16| {
+        let half = f16::from_bits(bits).to_f32();
+        let next = f16::from_bits(bits.wrapping_add(1)).to_f32();
+        let tie = half.midpoint(next.clamp(-65536.0, 65536.0));
+        [half, tie.next_down(), tie, tie.next_up()]
+    };
+    let x: Vec<f32> = (0..=u16::MAX).flat_map(around).collect();
+    let number = |x: f32| (!x.is_nan()).then_some(x.to_bits());
+    for may_pack in [false, true] {
+        let id = format!("packing: {may_pack}");
+        let mut gpu = Gpu::new(id, &device, &queue, &device.adapter_info()).unwrap();
+        gpu.target.exact_packing &= may_pack;
+        let device = Shared(Arc::new(gpu));
+        let input = Array::from_slice(&device, &x).unwrap();
+        let mut halves = Array::zeros(&device, x.len()).unwrap();
+        let mut back = Array::zeros(&device, x.len()).unwrap();
+        let launch = round_to_half(&mut halves, &mut back, &input);
+        launch.launch(x.len()).unwrap();
+        let got = (halves.to_vec().unwrap().into_iter()).zip(back.to_vec().unwrap());
+        for (&x, (half, back)) in x.iter().zip(got) {
+            let want = number(f16::from_f32(x).to_f32());
+            assert_eq!([half.to_f32(), back].map(number), [want; 2], "{x:e}");
+        }
+    }
+}
+
+#[kernel(crate = gridlane_core)]
+fn scale(out: &mut [f16], x: &[f16], factor: f16) {
+    out[global_id()] = factor * x[global_id()];
+}
+
+#[test]
+fn halves_are_stored_with_no_atomics_where_there_are_16_bit_integers() {
+    let Some(device) = require("wgpu", crate::WgpuDevice::new(0)) else {
+        return;
+    };
+    let mut target = device.0.0.target;
+    let [mut out, x] = [(); 2].map(|()| Array::zeros(&device, 3).unwrap());
+    let kernel = scale(&mut out, &x, f16::ONE).build_for(&[3], device.info());
+    let kernel = kernel.unwrap();
+    for int16 in [false, true] {
+        target.int16 = int16;
+        let text = kernel.wgsl(target, &[]).unwrap().text;
+        assert_eq!(text.contains("atomic"), !int16, "{text}");
+    }
 }

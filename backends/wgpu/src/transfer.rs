@@ -6,12 +6,11 @@ use gridlane_core::Result;
 use gridlane_core::backend::Binding;
 
 use crate::batch::{Batch, Command, Submission};
+use crate::bulk::CHUNK;
 use crate::errors::Failure;
 use crate::staging::Staging;
 
-const WORD: u64 = wgpu::COPY_BUFFER_ALIGNMENT;
-/// The most bytes that pass through one staging buffer.
-pub const CHUNK: usize = 32 << 20;
+pub const WORD: u64 = wgpu::COPY_BUFFER_ALIGNMENT;
 
 /// A place in a buffer.
 #[derive(Clone, Copy)]
@@ -33,7 +32,7 @@ impl<'a> Place<'a> {
         Self { offset, ..self }
     }
 
-    fn owned(self) -> (wgpu::Buffer, u64) {
+    pub fn owned(self) -> (wgpu::Buffer, u64) {
         (self.buffer.clone(), self.offset)
     }
 
@@ -42,6 +41,11 @@ impl<'a> Place<'a> {
         let start = len.min((self.offset.next_multiple_of(WORD) - self.offset) as usize);
         let end = len - (len - start) % WORD as usize;
         (start..end, [0..start, end..len])
+    }
+
+    /// The size of the whole words that hold the next `len` bytes.
+    fn words_around(self, len: usize) -> u64 {
+        (self.offset % WORD + len as u64).next_multiple_of(WORD)
     }
 
     /// The start of the word that it is in, and how far in it is.
@@ -61,22 +65,31 @@ pub struct Download {
 
 impl Download {
     pub fn start(batch: &mut Batch, from: Place<'_>, len: usize) -> Result<Self, Failure> {
-        let (from, start) = from.in_word();
-        let bytes = ((start + len) as u64).next_multiple_of(WORD);
-        let staging = Staging::new(&batch.device, bytes)?;
+        let staging = Staging::to_host(&batch.device, from.words_around(len))?;
+        Self::through(staging, batch, from, len)
+    }
+
+    pub fn through(
+        staging: Staging,
+        batch: &mut Batch,
+        from: Place<'_>,
+        len: usize,
+    ) -> Result<Self, Failure> {
+        let (bytes, (from, start)) = (from.words_around(len), from.in_word());
         let (to, from) = ((staging.0.clone(), 0), from.owned());
-        batch.push(Command::Copy { to, from, bytes }, 0)?;
         Ok(Self {
             staging,
             start,
-            submission: batch.submit()?,
+            submission: batch.submit_with(Command::Copy { to, from, bytes })?,
         })
     }
 
-    /// Waits for the bytes. It does not need the batch, so other threads can go on launching.
-    pub fn finish(self, device: &wgpu::Device, to: &mut [u8]) -> Result<(), Failure> {
+    /// Waits for the bytes, and gives back the buffer. It does not need the batch, so other threads
+    /// can go on launching.
+    pub fn finish(self, device: &wgpu::Device, to: &mut [u8]) -> Result<Staging, Failure> {
         let wait = || self.submission.wait(device);
-        self.staging.read(self.start, to, wait)
+        self.staging.read(self.start, to, wait)?;
+        Ok(self.staging)
     }
 }
 
@@ -97,15 +110,25 @@ fn patch(batch: &mut Batch, to: Place<'_>, from: &[u8]) -> Result<(), Failure> {
     batch.upload(to, &word)
 }
 
-pub fn upload(batch: &mut Batch, to: Place<'_>, from: &[u8]) -> Result<(), Failure> {
+/// Uploads the bytes that fill no word, and says where the others are.
+pub fn upload_edges(
+    batch: &mut Batch,
+    to: Place<'_>,
+    from: &[u8],
+) -> Result<Range<usize>, Failure> {
     let (words, edges) = to.split(from.len());
     for edge in edges {
         patch(batch, to.plus(edge.start), &from[edge])?;
     }
-    for (start, chunk) in words.clone().step_by(CHUNK).zip(from[words].chunks(CHUNK)) {
-        batch.upload(to.plus(start), chunk)?;
+    Ok(words)
+}
+
+pub fn upload(batch: &mut Batch, to: Place<'_>, from: &[u8]) -> Result<(), Failure> {
+    let words = upload_edges(batch, to, from)?;
+    if words.is_empty() {
+        return Ok(());
     }
-    Ok(())
+    batch.upload(to.plus(words.start), &from[words])
 }
 
 pub fn zero(batch: &mut Batch, to: Place<'_>, len: usize) -> Result<(), Failure> {

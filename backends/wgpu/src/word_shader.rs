@@ -55,13 +55,25 @@ impl WordShader {
         pass.dispatch_workgroups(1, 1, 1);
     }
 
+    /// Runs it now, and gives the word.
+    pub fn run(&self, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<u32, Failure> {
+        let mut encoder = device.create_command_encoder(&Default::default());
+        self.dispatch(&mut encoder.begin_compute_pass(&Default::default()));
+        let staging = self.download(device, &mut encoder)?;
+        queue.submit([encoder.finish()]);
+        let wait = || device.poll(wgpu::PollType::wait_indefinitely());
+        let mut word = [0; WORD_BYTES as usize];
+        staging.read(0, &mut word, || wait().map(drop).map_err(Failure::other))?;
+        Ok(u32::from_le_bytes(word))
+    }
+
     /// Copies the word to where the host can read it.
     pub fn download(
         &self,
         device: &wgpu::Device,
         encoder: &mut wgpu::CommandEncoder,
     ) -> Result<Staging, Failure> {
-        let staging = Staging::new(device, WORD_BYTES)?;
+        let staging = Staging::to_host(device, WORD_BYTES)?;
         encoder.copy_buffer_to_buffer(&self.word, 0, &staging.0, 0, WORD_BYTES);
         Ok(staging)
     }

@@ -159,6 +159,39 @@ fn threads_share_the_batch() {
     });
 }
 
+#[test]
+fn launches_of_one_batch_keep_their_own_arguments_and_arrays() {
+    let device = found!(WgpuDevice::new(0));
+    let mut arrays = [(); 2].map(|()| Array::zeros(&device, 1).unwrap());
+    for step in 0..2000 {
+        add(&mut arrays[step as usize % 2], step).launch(1).unwrap();
+    }
+    assert_eq!(arrays.map(|x| x.to_vec().unwrap()[0]), [999_000, 1_000_000]);
+}
+
+#[test]
+fn transfers_of_many_chunks_move_their_own_bytes_and_no_others() {
+    // More chunks than there are staging buffers, so that some are used again.
+    const LEN: usize = (41 << 20) + 4;
+    let device = found!(WgpuDevice::new(0));
+    let pattern: Vec<u8> = (1..=251).collect();
+    let mut host = pattern.repeat(LEN.div_ceil(251));
+    host.truncate(LEN);
+    let mut x = Array::from_slice(&device, &host).unwrap();
+    for window in [1..LEN - 2, 6..(1 << 20) + 9] {
+        let moved = host[..window.len()].to_vec();
+        x.slice_mut(window.clone()).unwrap().write(&moved).unwrap();
+        host[window.clone()].copy_from_slice(&moved);
+        assert!(x.slice(window).unwrap().to_vec().unwrap() == moved);
+        assert!(x.to_vec().unwrap() == host);
+    }
+    let lost = found!(baseline(8));
+    let mut y = Array::from_slice(&lost, &host).unwrap();
+    lost.native().destroy();
+    assert!(matches!(y.write(&host), Err(Error::Driver(_))));
+    assert!(matches!(y.to_vec(), Err(Error::Driver(_))));
+}
+
 fn buffer(device: &WgpuDevice, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
     device.native().create_buffer(&wgpu::BufferDescriptor {
         label: None,

@@ -3,6 +3,7 @@
 use gridlane_ir::ir::*;
 
 use super::cells::Form;
+use super::expr::carrier;
 use super::{Printer, StorageBinding};
 
 /// The type of one element of a memory's array.
@@ -12,6 +13,14 @@ fn element(form: Form) -> String {
         _ if form.is_atomic => format!("atomic<{cell}>"),
         1 => cell.to_string(),
         _ => format!("vec{lanes}<{cell}>"),
+    }
+}
+
+/// Converts between a cell and the type that holds its value, if they differ.
+fn converted(form: Form, to: Type, text: String) -> String {
+    match carrier(form.cell) == form.cell {
+        true => text,
+        false => format!("{to}({text})"),
     }
 }
 
@@ -99,12 +108,14 @@ impl Printer<'_> {
             } else {
                 self.cell(memory, index, step)
             };
-            self.define(result, &value);
+            self.define(result, &converted(form, carrier(form.cell), value));
         }
     }
 
     pub(super) fn store(&mut self, memory: MemoryId, index: Value, values: &[Value]) {
-        let (form, values) = (self.forms[memory], self.operands(values));
+        let form = self.forms[memory];
+        let as_cell = |&value: &Value| converted(form, form.cell, self.operand(value));
+        let values: Vec<String> = values.iter().map(as_cell).collect();
         if form.lanes > 1 && values.len() == form.lanes {
             let vector = format!("{}({})", element(form), values.join(", "));
             return self.line(&format!("{} = {vector};", self.element(memory, index)));

@@ -1,5 +1,5 @@
 //! Makes each memory an array of one type, its *cell*, since WGSL cannot view a buffer as two
-//! types, and has none narrower than 32 bits.
+//! types. It has none of 8 bits, and only some devices have one of 16.
 //!
 //! ```text
 //! store m0[v0], v1: u8       =>    v2 = v0 + offset
@@ -17,6 +17,9 @@ use gridlane_ir::passes::rewrite::{Pass, Rewriter, one, rewrite};
 
 use super::Target;
 use crate::gpu::update_by_swapping;
+
+/// WGSL's longest vector.
+const MAX_LANES: usize = 4;
 
 /// How a memory is declared.
 #[derive(Clone, Copy)]
@@ -97,14 +100,17 @@ fn form(kernel: &Kernel, target: Target, space: Space, accesses: &[&Inst]) -> Fo
         && space != Space::Shared
         && (accesses.iter())
             .all(|inst| ty(inst) == Type::F32 && atomic_op(inst) != Some(AtomicOp::CompareSwap));
+    // Other threads may be storing to the rest of a cell.
+    let is_contended = space != Space::Private;
     let cell = match atomic.map(|inst| ty(inst)) {
+        None if target.int16 && is_contended && narrowest_store == Some(2) => Type::U16,
         None | Some(Type::U16) => Type::U32,
         Some(ty) if ty.is_int() || has_native_floats => ty,
         Some(ty) => ty.unsigned(),
     };
 
-    // Other threads may be storing to the rest of the cell.
-    let shares_cells = space != Space::Private && narrowest_store.is_some_and(|bytes| bytes < 4);
+    let cell_bytes = cell.bytes() as usize;
+    let shares_cells = is_contended && narrowest_store.is_some_and(|bytes| bytes < cell_bytes);
     let is_atomic = atomic.is_some() || shares_cells;
     let keeps_neighbours = target.component_stores || narrowest_store.is_none_or(|n| n == widest);
     let has_vectors = !is_atomic && space != Space::Private && keeps_neighbours;
@@ -115,7 +121,10 @@ fn form(kernel: &Kernel, target: Target, space: Space, accesses: &[&Inst]) -> Fo
     Form {
         cell,
         is_atomic,
-        lanes: if has_vectors { widest.div_ceil(4) } else { 1 },
+        lanes: match has_vectors {
+            true => widest.div_ceil(cell_bytes).min(MAX_LANES),
+            false => 1,
+        },
         is_written,
         has_twin: can_bind_twice && widest > 4 && accesses.iter().any(|inst| bytes(inst) < widest),
     }
@@ -208,17 +217,23 @@ impl Address {
     }
 
     fn load_cells(&self, b: &mut Builder, count: usize) -> Values {
-        let (memory, index) = (self.memory, self.first);
-        b.push(Op::Load { memory, index }, &vec![self.form.cell; count])
+        let (memory, mut cells) = (self.memory, Values::new());
+        for types in vec![self.form.cell; count].chunks(MAX_LANES) {
+            let index = b.binary_imm(BinaryOp::Add, self.first, cells.len() as u64);
+            cells.extend(b.push(Op::Load { memory, index }, types));
+        }
+        cells
     }
 
     fn store_cells(&self, b: &mut Builder, cells: &[Value]) {
-        let store = Op::Store {
-            memory: self.memory,
-            index: self.first,
-            values: retyped(b, cells, self.form.cell),
-        };
-        b.push(store, &[]);
+        for (start, cells) in (0u64..).step_by(MAX_LANES).zip(cells.chunks(MAX_LANES)) {
+            let store = Op::Store {
+                memory: self.memory,
+                index: b.binary_imm(BinaryOp::Add, self.first, start),
+                values: retyped(b, cells, self.form.cell),
+            };
+            b.push(store, &[]);
+        }
     }
 
     fn load(&self, b: &mut Builder, count: usize) -> Values {

@@ -26,6 +26,9 @@ static NATIVE: LazyLock<Items> = LazyLock::new(|| {
 static PAIRS: LazyLock<Items> = LazyLock::new(|| items(&[include_str!("library/pairs.wgsl")]));
 const PAIR_TYPES: &str = "\nalias u64 = vec2<u32>;\nalias i64 = vec2<u32>;\n";
 
+/// What takes the place of the conversions of `f16` in software, where the device's are as good.
+static PACKING: LazyLock<Items> = LazyLock::new(|| items(&[include_str!("library/packing.wgsl")]));
+
 fn items(files: &[&'static str]) -> Items {
     let paragraphs = files.iter().flat_map(|file| file.split("\n\n"));
     let named = |item: &'static str| Some((names(item).next()?, item.trim_end()));
@@ -47,7 +50,8 @@ fn definition(name: &str, target: Target) -> Option<String> {
         Some(items.get(name).or_else(template)?.replace('$', ty))
     };
     let paired = (!target.int64).then(|| find(&PAIRS, ty.ends_with("64")));
-    let written = paired.flatten().or_else(|| find(&NATIVE, true));
+    let packed = target.exact_packing.then(|| find(&PACKING, false));
+    let written = (paired.flatten().or(packed.flatten())).or_else(|| find(&NATIVE, true));
     written.or_else(|| series::definition(stem, ty))
 }
 

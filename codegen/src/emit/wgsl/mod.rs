@@ -32,6 +32,12 @@ pub struct Target {
     pub fused_fma: bool,
     /// How many storage buffers may be bound. With some to spare, a buffer may be bound twice.
     pub storage_bindings: usize,
+    /// `u16` in memory, which needs no atomics to store to.
+    #[doc(hidden)]
+    pub int16: bool,
+    /// Whether `pack2x16float` and its inverse convert as IEEE 754 says.
+    #[doc(hidden)]
+    pub exact_packing: bool,
 }
 
 /// A printed kernel.
@@ -78,6 +84,10 @@ pub fn emit(
         text: String::new(),
         depth: 0,
     };
+    let has_short_cells = |(id, _)| printer.forms.get(id).is_some_and(|it| it.cell == Type::U16);
+    if kernel.header.memories.iter().any(has_short_cells) {
+        printer.line("enable wgpu_int16;");
+    }
     let vectors = (1 + kernel.header.params.len()).div_ceil(2);
     printer.line(&format!(
         "@group(0) @binding(0) var<uniform> gl_arguments: array<vec4<u32>, {vectors}>;"

@@ -72,7 +72,7 @@ pub fn open(ordinal: usize) -> Result<(wgpu::Device, wgpu::Queue), String> {
 pub fn target(device: &wgpu::Device, adapter: &AdapterInfo) -> wgsl::Target {
     let mut target = wgsl::Target::default();
     target.int64 = device.features().contains(Features::SHADER_INT64);
-    // Other platforms could not store to one of a vector's components.
+    // naga's 16-bit integers are new, and only their SPIR-V is tested.
     target.int16 = device.features().contains(Features::SHADER_I16)
         && adapter.backend == wgpu::Backend::Vulkan;
     target.float_atomics = device.features().contains(Features::SHADER_FLOAT32_ATOMIC);

@@ -27,6 +27,14 @@ fn unsigned_zero<T: Float>(x: T) -> T {
     if x == T::ZERO { T::ZERO } else { x }
 }
 
+/// The host's `mul_add` is its C library's, and MinGW's rounds more than once.
+fn fused<T: Float>(a: T, b: T, c: T) -> T {
+    match size_of::<T>() {
+        8 => libm::fma(a.to_f64(), b.to_f64(), c.to_f64()).cast_to(),
+        _ => libm::fmaf(a.cast_to(), b.cast_to(), c.cast_to()).cast_to(),
+    }
+}
+
 fn register_type<T: Float + Edges>(cases: &mut Registry) {
     register_shared::<T>(cases, &[IEEE]);
 
@@ -40,7 +48,7 @@ fn register_type<T: Float + Edges>(cases: &mut Registry) {
         a * b + a,
         a.sqrt(),
         a.recip(),
-        a.mul_add(b, a),
+        a.mul_add(b, a) => fused(a, b, a),
         a.midpoint(b),
         a.to_degrees(),
         a.to_radians(),
@@ -69,7 +77,8 @@ fn register_type<T: Float + Edges>(cases: &mut Registry) {
     table!(|a, b: T| -> T {
         a.floor(),
         a.ceil(),
-        a.round(),
+        // MinGW's rounds up the number just below a half.
+        a.round() => T::from_f64(libm::round(a.to_f64())),
         a.round_ties_even(),
         a.trunc(),
         a.fract(),

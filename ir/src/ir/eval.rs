@@ -43,7 +43,8 @@ pub fn unary(op: UnaryOp, a: Scalar) -> Scalar {
         UnaryOp::Floor => float(f64::floor),
         UnaryOp::Ceil => float(f64::ceil),
         UnaryOp::Trunc => float(f64::trunc),
-        UnaryOp::Round => float(f64::round),
+        // MinGW's rounds up the number just below a half.
+        UnaryOp::Round => float(libm::round),
         UnaryOp::RoundEven => float(f64::round_ties_even),
         UnaryOp::CountOnes => bits(a.bits().count_ones().into()),
         UnaryOp::LeadingZeros => bits((a.bits().leading_zeros() - unused).into()),
@@ -140,9 +141,10 @@ pub fn compare(op: CompareOp, a: Scalar, b: Scalar) -> bool {
 /// Evaluates [`Expr::Fma`].
 pub fn fma(a: Scalar, b: Scalar, c: Scalar) -> Scalar {
     let [x, y, z] = [a, b, c].map(Scalar::as_float);
+    // `mul_add` calls the C library's, and MinGW's rounds more than once.
     match a.ty() {
-        Type::F32 => (x as f32).mul_add(y as f32, z as f32).into(),
-        _ => x.mul_add(y, z).into(),
+        Type::F32 => libm::fmaf(x as f32, y as f32, z as f32).into(),
+        _ => libm::fma(x, y, z).into(),
     }
 }
 

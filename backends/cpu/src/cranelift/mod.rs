@@ -16,6 +16,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
+use gridlane_ir::ir::eval;
 
 use crate::abi::{self, Entry};
 use crate::generator::{Executable, Failure};
@@ -130,11 +131,11 @@ pub fn compile(mut function: Function, scratch_bytes: usize) -> Result<Executabl
 
 // Cranelift calls these on a processor with no fused multiply-add.
 extern "C" fn fma_f32(a: f32, b: f32, c: f32) -> f32 {
-    a.mul_add(b, c)
+    eval::fma(a.into(), b.into(), c.into()).as_float() as f32
 }
 
 extern "C" fn fma_f64(a: f64, b: f64, c: f64) -> f64 {
-    a.mul_add(b, c)
+    eval::fma(a.into(), b.into(), c.into()).as_float()
 }
 
 struct Translator<'a, 'f> {

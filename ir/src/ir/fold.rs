@@ -27,6 +27,12 @@ pub(super) fn fold(b: &mut Builder, expr: Expr) -> Folded {
     let value = match expr {
         Expr::Unary(UnaryOp::Not, x) => not(b, x),
         Expr::Binary(op, x, y) if !b.ty(x).is_float() => binary(b, op, x, y),
+        Expr::Compare(op @ (CompareOp::Eq | CompareOp::Ne), x, y)
+            if let Some(truth) = b.as_const(y).filter(|it| it.ty() == Type::Bool) =>
+        {
+            let is_same = (truth.bits() != 0) == (op == CompareOp::Eq);
+            Some(if is_same { x } else { b.not(x) })
+        }
         Expr::Compare(op, x, y) if !b.ty(x).is_float() => compare(b, op, x, y),
         Expr::Select(cond, x, y) => select(b, cond, x, y),
         Expr::Cast(ty, x) => cast(b, ty, x),

@@ -23,5 +23,6 @@ pub mod scalarise;
 pub mod simplify;
 pub mod specialise;
 pub mod tables;
+mod thread_exits;
 pub mod unroll;
 pub mod zeroing;

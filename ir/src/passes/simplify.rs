@@ -2,6 +2,7 @@
 //!
 //! - turns a small `if` with no effect into selects (if-conversion),
 //! - drops a check or a branch that an enclosing branch has decided, and a check that is repeated,
+//! - lets an arm that settles the exit test after it leave at once (jump threading),
 //! - unrolls short loops, and takes what they index out of private memory, and
 //! - brings a loop's exit tests to the top level of its body.
 //!
@@ -14,6 +15,7 @@
 
 use super::rewrite::{Pass, Rewriter, one, rewrite};
 use super::scalarise::scalarise;
+use super::thread_exits::thread_exits;
 use super::unroll::{Trips, unroll_fully};
 use super::{dead_code, early_exit};
 use crate::analysis::loops::is_loop;
@@ -61,6 +63,7 @@ fn to_fixed_point(kernel: &Kernel, trips: Trips) -> Kernel {
             loops: HandleSet::default(),
         };
         let mut kernel = rewrite(kernel, &mut pass);
+        thread_exits(&mut kernel);
         early_exit::nest(&mut kernel);
         dead_code::remove(&mut kernel);
         kernel

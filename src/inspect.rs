@@ -87,7 +87,7 @@ impl Inspection {
         }
     }
 
-    /// The GPU's machine code. This needs NVRTC or hiprtc, but no GPU.
+    /// The GPU's machine code. For an architecture this needs NVRTC or hiprtc, but no GPU.
     pub fn binary(&self) -> Result<Binary> {
         let toolchain = self.toolchain()?;
         let source = (toolchain.print)(&self.kernel)?;

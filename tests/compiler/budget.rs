@@ -110,3 +110,24 @@ fn large_arrays_are_copied_by_loops() -> Result<()> {
     }
     Ok(())
 }
+
+/// Every output depends on every value. NVRTC does not finish if the conditions of their adjoints pile up.
+#[test]
+fn the_conditions_of_a_gradient_do_not_grow_with_its_depth() {
+    #[kernel]
+    fn mix(y: &mut [[f32; 4]], x: &[[f32; 4]]) {
+        let mut state = x[global_id()];
+        #[unroll]
+        for _ in 0..20 {
+            state = [0, 1, 2, 3].map(|at| state[at] * state[(at + 1) % 4]);
+        }
+        y[global_id()] = state;
+    }
+    let zeros = || Array::<[f32; 4]>::zeros(&CpuDevice::new(), 1).unwrap();
+    let (mut y, x, mut dy, mut dx) = (zeros(), zeros(), zeros(), zeros());
+    let launch = mix(&mut y, &x)
+        .gradient("y", &mut dy)
+        .gradient("x", &mut dx);
+    let ir = launch.inspect(1, "sm_90").unwrap().ir();
+    assert!(ir.matches(" = or ").count() < 20, "{ir}");
+}

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use super::conditions::either;
 use crate::autodiff::partials::{Partial, masked};
 use crate::ir::*;
 
@@ -47,19 +48,27 @@ impl Adjoint {
     }
 
     fn plus(self, b: &mut Builder, other: Self) -> Self {
-        if self.is_live == other.is_live {
-            return Self {
-                value: b.add(self.value, other.value),
-                is_masked: self.is_masked && other.is_masked,
-                ..self
-            };
+        let (is_live, is_same) = match (self.is_live, other.is_live) {
+            (Some(own), Some(theirs)) if own != theirs => {
+                let either = either(b, [own, theirs]);
+                (Some(either.condition), either.is_same)
+            }
+            (own, theirs) => (
+                own.and(theirs),
+                [own, theirs].map(|it| it == own.and(theirs)),
+            ),
+        };
+        // A term that counts wherever the sum does can wait for the sum's mask.
+        let [own, theirs] =
+            [(self, is_same[0]), (other, is_same[1])].map(|(term, is_same)| match is_same {
+                true => term,
+                false => Self::new(term.number(b), is_live),
+            });
+        Self {
+            value: b.add(own.value, theirs.value),
+            is_live,
+            is_masked: own.is_masked && theirs.is_masked,
         }
-        let (own, theirs) = (self.number(b), other.number(b));
-        let is_live = self
-            .is_live
-            .zip(other.is_live)
-            .map(|(x, y)| b.binary(BinaryOp::Or, x, y));
-        Self::new(b.add(own, theirs), is_live)
     }
 
     /// The two values by which a construct hands it over.

@@ -14,6 +14,7 @@
 
 mod adjoint;
 mod collectives;
+mod conditions;
 mod loops;
 mod ownership;
 mod structure;

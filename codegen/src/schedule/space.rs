@@ -368,6 +368,13 @@ impl<'a> Space<'a> {
             if step.reduces_broadcasts && step.mapping.threads_along(self.lane_axis) < row {
                 steps.push(self.reshaped(step.clone(), threads, row));
             }
+            // The updates of several iterations are reduced together, which neither step gains alone.
+            if step.reduces_broadcasts && self.has_loops && step.unroll == 1 {
+                steps.push(Schedule {
+                    unroll: 8,
+                    ..step.clone()
+                });
+            }
             steps.push(step);
         }
         if self.synchronizes || from.mapping.persistent.is_some() {

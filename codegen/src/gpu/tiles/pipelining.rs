@@ -50,7 +50,7 @@ pub fn pipeline(kernel: &Kernel, cx: &Lowering<'_>) -> Option<Kernel> {
     let mut sizes = HandleMap::new();
     for &id in &memories {
         let memory = &mut b.header.memories[id];
-        memory.len = u64::from(stages) * stage_bytes(id) / memory.element_bytes;
+        memory.len = (u64::from(stages) * stage_bytes(id)).div_ceil(memory.element_bytes);
         memory.shape.clear();
         sizes.insert(id, stage_bytes(id));
     }

@@ -3,7 +3,7 @@
 //! ```text
 //! loop (k) {
 //!   if n <= k { break }              counted, with no other way out
-//!   tile copy m2 from m0, ..., k     to one place, from one that the counters alone decide
+//!   tile copy m2 from m0, ..., k     to a constant place, from one that the counters alone decide
 //!   barrier
 //!   ... reads of m2 ...              and nothing else in the kernel touches m2
 //!   barrier
@@ -18,7 +18,7 @@ use gridlane_ir::ir::*;
 use gridlane_ir::passes::rewrite::{Fold, Rewriter};
 use gridlane_ir::tile::copy::Copy;
 
-use super::{changes_memory, is_copy};
+use super::{changes_memory, is_barrier, is_copy};
 
 pub struct Stream<'a> {
     pub of_loop: Loop<'a>,
@@ -76,11 +76,13 @@ impl<'a> Stream<'a> {
         for inst in &insts[barrier..] {
             inst.walk(&mut |it| allowed += usize::from(touches(it) && !changes_memory(it)));
         }
+        // Even an outer loop must not move a copy, or the tile would keep what was copied elsewhere.
         let stays = |(_, copy): &(_, Copy)| {
             let place = [copy.start, copy.pitch, copy.shape[0], copy.shape[1]];
-            place.into_iter().all(|it| of_loop.is_invariant(it))
+            place.into_iter().all(|it| of_loop.constant(it).is_some())
         };
-        (everywhere == allowed && copies.iter().all(stays)).then_some(())?;
+        let is_overwritten = memories.iter().any(|&it| overwrites(&insts[..barrier], it));
+        (everywhere == allowed && copies.iter().all(stays) && !is_overwritten).then_some(())?;
 
         let operands = copies.iter().flat_map(|(inst, _)| inst.op.operands());
         let (addressing, needed) = slice(of_loop.body, operands, kernel)?;
@@ -153,6 +155,15 @@ impl<'a> Stream<'a> {
             r.value(self.exit.bound),
         )
     }
+}
+
+/// Whether a barrier orders two copies to a memory. They may then overlap, and cannot start together.
+fn overwrites(insts: &[Inst], memory: MemoryId) -> bool {
+    let writes = |inst: &Inst| inst.op.touches(memory);
+    let after_first = insts.iter().skip_while(|it| !writes(it));
+    after_first
+        .skip_while(|it| !it.any(&is_barrier))
+        .any(writes)
 }
 
 /// The instructions of a body that some values come from, and all that those read. There are none unless

@@ -110,8 +110,8 @@ impl Slabs {
         let places = Vec::from_iter(offset.rests().map(|rest| self.place(rest)));
         let second = places.get(warpgroups::THREADS).unwrap_or(&places[0]);
         let (first, step) = (places[0], second.checked_sub(places[0])?);
-        let expected =
-            (0..places.len()).map(|thread| first + step * (thread / warpgroups::THREADS) as u32);
+        let numbers = (0..places.len()).map(|thread| (thread / warpgroups::THREADS) as u32);
+        let expected = numbers.map(|number| first.wrapping_add(step.wrapping_mul(number)));
         expected.eq(places).then_some((first, step))
     }
 

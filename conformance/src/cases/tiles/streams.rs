@@ -13,6 +13,12 @@ pub fn register(cases: &mut Registry) {
         a_fault_after_a_loop_of_products[Feature::F16],
         a_table_chooses_each_tile,
         the_last_tile_outlasts_its_loop,
+        a_copy_overwrites_a_part_of_another,
+        an_outer_loop_moves_a_copy,
+        two_loops_stream_their_own_tiles,
+        faults_before_and_in_a_loop_of_copies,
+        copies_of_any_shape_from_anywhere,
+        a_loop_of_factors_in_parts_of_tiles[Feature::F16],
     );
 }
 
@@ -155,4 +161,178 @@ fn the_last_tile_outlasts_its_loop(device: &AnyDevice) -> Checked {
         out.to_vec()?,
         (0..32).map(|col| 100 * sum(col) + values[18 * 32 + col]),
     )
+}
+
+/// The sum of a column of `x`, which has 32, over these rows.
+fn column_sum(x: &[i32], rows: impl IntoIterator<Item = usize>, col: usize) -> i32 {
+    rows.into_iter().map(|row| x[32 * row + col]).sum()
+}
+
+fn a_copy_overwrites_a_part_of_another(device: &AnyDevice) -> Checked {
+    #[kernel(workgroup = 32)]
+    fn sum_patched(out: &mut [i32], x: &View<i32, 2>) {
+        let (mut tile, mut sum) = (shared::<i32, _>([1, 32]), 0);
+        for row in 0..x.shape()[0] {
+            workgroup::copy(&mut tile, [0, 0], x, [row, 0], [1, 32]);
+            barrier();
+            workgroup::copy(&mut tile, [0, 16], x, [row, 0], [1, 16]);
+            barrier();
+            sum += tile[[0, local_id()]];
+            barrier();
+        }
+        out[local_id()] = sum;
+    }
+
+    let ((x, values), mut out) = (small(device, [11, 32], 5)?, Array::zeros(device, 32)?);
+    sum_patched(&mut out, &x).launch_groups(1)?;
+    let sums = (0..32).map(|col| column_sum(&values, 0..11, col % 16));
+    elements(out.to_vec()?, sums)
+}
+
+/// The second round still sees the last row that the first one copied.
+fn an_outer_loop_moves_a_copy(device: &AnyDevice) -> Checked {
+    #[kernel(workgroup = 32)]
+    fn sum_both(out: &mut [i32], x: &View<i32, 2>, rounds: usize) {
+        let (mut tile, mut sum) = (shared::<i32, _>([2, 32]), 0);
+        for round in 0..rounds {
+            for row in 0..x.shape()[0] {
+                workgroup::copy(&mut tile, [round % 2, 0], x, [row, 0], [1, 32]);
+                barrier();
+                sum += tile[[0, local_id()]] + tile[[1, local_id()]];
+                barrier();
+            }
+        }
+        out[local_id()] = sum;
+    }
+
+    let ((x, values), mut out) = (small(device, [5, 32], 6)?, Array::zeros(device, 32)?);
+    sum_both(&mut out, &x, 2).launch_groups(1)?;
+    let sum = |col| 2 * column_sum(&values, 0..5, col) + column_sum(&values, [4; 5], col);
+    elements(out.to_vec()?, (0..32).map(sum))
+}
+
+/// The first declares its tile and has a collective. The second is in a branch, and passes values on
+/// through other shared memory.
+fn two_loops_stream_their_own_tiles(device: &AnyDevice) -> Checked {
+    #[kernel(workgroup = 32)]
+    fn sum_twice(out: &mut View<i32, 2>, x: &View<i32, 2>) {
+        let (own, mut sum) = (local_id(), 0);
+        for row in 0..x.shape()[0] {
+            let mut tile = shared::<i32, _>([2, 32]);
+            workgroup::copy(&mut tile, [1, 0], x, [row, 0], [1, 32]);
+            barrier();
+            sum += workgroup::sum(tile[[0, own]] + tile[[1, own]]);
+        }
+        if group_id() == 1 {
+            let (mut tile, mut passed) = (shared::<i32, _>([1, 32]), shared::<i32, _>([1, 32]));
+            for row in (1..x.shape()[0]).step_by(2) {
+                workgroup::copy(&mut tile, [0, 0], x, [row, 0], [1, 32]);
+                barrier();
+                passed[[0, own]] = tile[[0, own]];
+                barrier();
+                sum += passed[[0, 31 - own]];
+            }
+        }
+        out[[group_id(), own]] = sum;
+    }
+
+    let ((x, values), mut out) = (small(device, [21, 32], 7)?, Array::zeros(device, [2, 32])?);
+    sum_twice(&mut out, &x).launch_groups(2)?;
+    let total: i32 = values.iter().sum();
+    let second = (0..32).map(|col| total + column_sum(&values, (1..21).step_by(2), 31 - col));
+    elements(out.to_vec()?, [total; 32].into_iter().chain(second))
+}
+
+/// The whole group fails the first two checks together, and one item fails the last.
+fn faults_before_and_in_a_loop_of_copies(device: &AnyDevice) -> Checked {
+    #[kernel(workgroup = 32)]
+    fn weigh(out: &mut [i32], x: &View<i32, 2>, [first, by_row, by_item]: [&[i32]; 3]) {
+        let mut tile = shared::<i32, _>([1, 32]);
+        let mut sum = first[group_id()];
+        for row in 0..x.shape()[0] {
+            workgroup::copy(&mut tile, [0, 0], x, [row, 0], [1, 32]);
+            barrier();
+            sum += tile[[0, local_id()]] * by_row[row] * by_item[row + local_id()];
+            barrier();
+        }
+        out[global_id()] = sum;
+    }
+
+    let x = small(device, [12, 32], 8)?.0;
+    for (short, len) in [(0, 1), (1, 9), (2, 40)] {
+        let ones = |at| Array::from_slice(device, &[1; 64][..if at == short { len } else { 64 }]);
+        let mut out = Array::zeros(device, 64)?;
+        let launched = weigh(&mut out, &x, [&ones(0)?, &ones(1)?, &ones(2)?]).launch_groups(2);
+        let text = format!("the len is {len} but the index is {len}");
+        error(launched.and_then(|()| out.to_vec()), &[&text])?;
+    }
+    Ok(())
+}
+
+fn copies_of_any_shape_from_anywhere(device: &AnyDevice) -> Checked {
+    #[kernel(workgroup = 32)]
+    fn sum_parts(out: &mut [i32], x: &View<i32, 2>, left: usize, width: usize) {
+        let (mut tile, mut other) = (shared::<i32, _>([1, 32]), shared::<i32, _>([1, 32]));
+        let mut sum = 0;
+        for row in 0..x.shape()[0] {
+            workgroup::copy(&mut tile, [0, 0], x, [row, left], [1, width]);
+            barrier();
+            sum += tile[[0, local_id()]];
+            barrier();
+        }
+        for row in 0..x.shape()[0] {
+            workgroup::copy(&mut other, [0, 0], x, [row, left], [1, 16]);
+            workgroup::copy(&mut other, [0, 16], x, [row, 0], [1, 0]);
+            barrier();
+            sum += 100 * other[[0, local_id()]];
+            barrier();
+        }
+        out[local_id()] = sum;
+    }
+
+    let ((row, values), mut out) = (small(device, [1, 32], 9)?, Array::zeros(device, 32)?);
+    for (left, width) in [(0, 0), (23, 7), (usize::MAX - 3, 32)] {
+        let repeated = row.view().broadcast([10, 32])?;
+        sum_parts(&mut out, repeated, left, width).launch_groups(1)?;
+        let sum = |col: usize| {
+            let weight = i32::from(col < width) + 100 * i32::from(col < 16);
+            10 * weight * values.get(left.saturating_add(col)).unwrap_or(&0)
+        };
+        elements(out.to_vec()?, (0..32).map(sum))?;
+    }
+    Ok(())
+}
+
+/// The tiles have 36 rows in all, so only several stages of them are whole periods of a swizzle.
+fn a_loop_of_factors_in_parts_of_tiles(device: &AnyDevice) -> Checked {
+    #[kernel(subgroups = 1)]
+    fn multiply_parts(c: &mut View<i32, 2>, a: &View<f16, 2>, b: &View<f16, 2>) {
+        let mut tiles = shared::<f16, _>([2, 18, SIDE]);
+        let mut sums: Accumulator<f16, 16, 16> = matrix::zeros();
+        for k in (0..a.shape()[1]).step_by(SIDE) {
+            workgroup::copy(tiles.index_axis_mut(0, 0), [1, 0], a, [0, k], [16, SIDE]);
+            workgroup::copy(tiles.index_axis_mut(0, 1), [2, 0], b, [0, k], [16, SIDE]);
+            barrier();
+            let left: Left<f16, 16, SIDE> = matrix::load(tiles.index_axis(0, 0), [1, 0]);
+            let right = matrix::load_transposed(tiles.index_axis(0, 1), [0, 2]);
+            sums = matrix::mul_add(left, right, sums);
+            barrier();
+        }
+        matrix::store(c, [0, 0], sums);
+    }
+
+    let depth = 200;
+    let ((a, left), (b, right)) = (
+        small(device, [16, depth], 1)?,
+        small(device, [16, depth], 2)?,
+    );
+    let mut c = Array::zeros(device, [16, 16])?;
+    multiply_parts(&mut c, &a, &b).launch_groups(1)?;
+    let product = expected(
+        [16, 16],
+        depth,
+        |i, k| left[i * depth + k],
+        |k, j| right[j * depth + k],
+    );
+    elements(c.to_vec()?, product)
 }

@@ -31,18 +31,27 @@ fn compiles(
     checks.len()
 }
 
-#[test]
-fn a_thousand_products_take_at_most_fifteen() {
-    let count = compiles("products", |device, size| {
+fn compiles_of_products<T: Float>() -> usize {
+    compiles(std::any::type_name::<T>(), |device, size| {
         // Small extents are as likely as large ones.
         let [m, n, k] = [(); 3].map(|()| {
             let most = 8 << size(10);
             size(most)
         });
         let [mut c, a, b] = [[m, n], [m, k], [k, n]].map(|it| Array::zeros(device, it).unwrap());
-        matmul::<f16>(&mut c, &a, &b)
-    });
-    assert!((4..=15).contains(&count), "{count}");
+        matmul::<T>(&mut c, &a, &b)
+    })
+}
+
+/// `bf16` has the configurations of `f16`.
+#[test]
+fn a_thousand_products_take_at_most_fifteen() {
+    let counts = [
+        compiles_of_products::<f16>(),
+        compiles_of_products::<f32>(),
+        compiles_of_products::<f64>(),
+    ];
+    assert!(counts.iter().all(|it| (4..=15).contains(it)), "{counts:?}");
 }
 
 #[test]

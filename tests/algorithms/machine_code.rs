@@ -100,6 +100,53 @@ fn amd_uses_its_matrix_instructions() {
 }
 
 #[test]
+fn amd_loads_the_next_tiles_while_it_multiplies() {
+    // With its figures known, the product has the large tiles that it would have there.
+    let on_mi300: Source = |_, dialect| source::<f16>(crate::model::gpus()[2].clone(), dialect);
+    let Some(text) = disassembly(on_mi300, "gfx942") else {
+        return;
+    };
+    let lines = Vec::from_iter(text.lines());
+    let is_product = |line: &&str| line.contains("v_mfma");
+    let first = lines.iter().position(is_product).unwrap();
+    let last = lines.iter().rposition(is_product).unwrap();
+    let mut before = lines[..first].iter();
+    let barrier = before.rposition(|it| it.contains("s_barrier")).unwrap();
+    let mut between = lines[barrier..first].iter();
+    let load = barrier
+        + between
+            .position(|it| it.contains("global_load"))
+            .expect(&text);
+    let waits = lines[load..last].iter().any(|it| it.contains("vmcnt"));
+    let is_late = lines[first..last]
+        .iter()
+        .any(|it| it.contains("global_load"));
+    assert!(!waits && !is_late, "{}", lines[barrier..=last].join("\n"));
+}
+
+/// The assembler would wait after each `wgmma` whose registers other code touches, and a conversion of
+/// one half has a quarter of the rate of one of two.
+#[test]
+fn nvrtc_overlaps_products_and_converts_pairs() {
+    let (hopper, [h100, ..]) = (SmTarget::parse("sm_90").unwrap(), crate::model::gpus());
+    let nvdisasm = require("nvdisasm", std::env::var("GRIDLANE_TEST_NVDISASM"));
+    let (Some(nvdisasm), Some(_)) = (nvdisasm, require("nvrtc", hopper.compile("probe", "")))
+    else {
+        return;
+    };
+    for source in [source::<f16> as Source, attention_source::<128>] {
+        let binary = hopper.compile("tiles", &source(h100.clone(), Dialect::Cuda));
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, binary.unwrap().code).unwrap();
+        let output = Command::new(&nvdisasm).arg(file.path()).output().unwrap();
+        let text = String::from_utf8(output.stdout).unwrap();
+        let counts = ["HGMMA", "WARPGROUP.DEPBAR", "F2FP.", "F2F."];
+        let counts @ [products, waits, pairs, singles] = counts.map(|it| text.matches(it).count());
+        assert!(waits < products && pairs > 0 && singles == 0, "{counts:?}");
+    }
+}
+
+#[test]
 fn nvidia_uses_its_matrix_instructions() {
     let [ampere, hopper] = ["sm_80", "sm_90"].map(|name| SmTarget::parse(name).unwrap());
     let [h100, ..] = crate::model::gpus();

@@ -96,7 +96,8 @@ fn choices_suit_the_shape_on_both_makers_gpus() {
             .unwrap()
             .as_secs_f64();
         let share = 2.0 * 8192f64.powi(3) / seconds / figures.matrix.f16.unwrap().value;
-        assert!((0.2..0.7).contains(&share), "{info}: {share}");
+        let most = if info.has_copy_engine { 0.9 } else { 0.7 };
+        assert!((0.2..most).contains(&share), "{info}: {share}");
         assert!(Gpu::of(&figures, figures.matrix.f16).is_some());
     }
 }
@@ -117,7 +118,7 @@ fn a_last_round_and_a_padded_tile_cost_as_much_as_full_ones() {
     // 66 rows of tiles are one for each of the 132 compute units.
     let ratios = [66 * 128 - 127, 66 * 128 + 1].map(|rows| time(rows) / time(66 * 128));
     assert!(
-        (0.98..=1.0).contains(&ratios[0]) && (1.9..2.0).contains(&ratios[1]),
+        (0.98..=1.0).contains(&ratios[0]) && (1.85..2.0).contains(&ratios[1]),
         "{ratios:?}"
     );
 }

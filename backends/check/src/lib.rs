@@ -2,6 +2,8 @@
 
 mod checker;
 mod element;
+#[cfg(test)]
+mod pipelines;
 mod shadow;
 
 use std::fmt;

@@ -8,6 +8,7 @@ use super::{expected, small};
 pub fn register(cases: &mut Registry) {
     add!(cases:
         a_loop_of_products_is_entered_twice[Feature::F16],
+        two_loops_of_products_add_to_the_same_sums[Feature::F16],
         a_loop_of_transposed_factors[Feature::F16],
         a_loop_that_never_runs[Feature::F16],
         a_fault_after_a_loop_of_products[Feature::F16],
@@ -91,6 +92,52 @@ fn check_product(device: &AnyDevice, [m, n, k]: [usize; 3], is_transposed: bool)
 
 fn a_loop_of_products_is_entered_twice(device: &AnyDevice) -> Checked {
     check_product(device, [72, 56, 200], false)
+}
+
+/// Each multiplies the first rows of a matrix by their transpose. The second loop's tile is twice as
+/// wide, and it ends with a tile that lies far beyond the matrix.
+fn two_loops_of_products_add_to_the_same_sums(device: &AnyDevice) -> Checked {
+    #[device]
+    fn add_square<const DEPTH: usize>(
+        mut sums: Accumulator<f16, 16, 16>,
+        x: &View<f16, 2>,
+        starts: &[u32],
+    ) -> Accumulator<f16, 16, 16> {
+        let mut tile = shared::<f16, _>([SIDE, DEPTH]);
+        for &start in starts {
+            workgroup::copy(
+                &mut tile,
+                [0, 0],
+                x,
+                [0, SIDE * start as usize],
+                [SIDE, DEPTH],
+            );
+            barrier();
+            let left: Left<f16, 16, DEPTH> = matrix::load(&tile, [16 * subgroup::id(), 0]);
+            sums = matrix::mul_add(left, matrix::load_transposed(&tile, [0, 0]), sums);
+            barrier();
+        }
+        sums
+    }
+
+    #[kernel(subgroups = 4)]
+    fn squares(c: &mut View<i32, 2>, x: &View<f16, 3>, [narrow, wide]: [&[u32]; 2]) {
+        let mut sums = add_square::<64>(matrix::zeros(), x.index_axis(0, 0), narrow);
+        if x.shape()[0] > 1 {
+            sums = add_square::<128>(sums, x.index_axis(0, 1), wide);
+        }
+        matrix::store(c, [16 * subgroup::id(), 0], sums);
+    }
+
+    let ([rows, depth], mut c) = ([40, 200], Array::zeros(device, [40, 16])?);
+    let (x, values) = small(device, [2 * rows, depth], 1)?;
+    let narrow = Array::from_slice(device, &[0, 1, 2, 3])?;
+    let wide = Array::from_slice(device, &[2, 0, u32::MAX])?;
+    let x = x.reshape([2, rows, depth])?;
+    squares(&mut c, &x, [&narrow, &wide]).launch_groups(1)?;
+    let at = |row: usize, k: usize| values[(k / depth * rows + row) * depth + k % depth];
+    let sums = expected([rows, 16], 2 * depth, at, |k, j| at(j, k));
+    elements(c.to_vec()?, sums)
 }
 
 fn a_loop_of_transposed_factors(device: &AnyDevice) -> Checked {

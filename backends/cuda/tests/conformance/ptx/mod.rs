@@ -1,6 +1,7 @@
 //! Our PTX with no GPU: a simulator runs it, and NVIDIA's assembler takes it.
 
 mod products;
+mod rare_paths;
 mod simulator;
 
 use gridlane_check::CheckDevice;

@@ -20,6 +20,7 @@ pub fn compute(inst: &Instruction, [a, b, c]: [u64; 3]) -> u64 {
             }
         }
         "copysign" => a & sign | b & !sign,
+        "shf" if inst.has("r") && inst.has("wrap") => (b << 32 | a & 0xffff_ffff) >> (c & 31),
         "cvt" => convert(inst, a),
         "setp" => compare(inst, a, b).into(),
         "prmt" => {

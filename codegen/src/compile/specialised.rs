@@ -141,11 +141,13 @@ impl Specialised {
     /// variant, and these kernels are the slowest to compile.
     fn facts(&self, ranges: &Ranges) -> Facts {
         let is_open = |&guard: &Value| ranges.of(guard).is_some_and(|it| it.single().is_none());
-        let guards = match self.edge_guards.iter().any(is_open) {
-            true => &self.overflow_guards,
-            false => &self.guards,
-        };
-        ranges.facts(&self.ir, guards)
+        match self.edge_guards.iter().any(is_open) {
+            true => Facts {
+                short_remainders: Default::default(),
+                ..ranges.facts(&self.ir, &self.overflow_guards)
+            },
+            false => ranges.facts(&self.ir, &self.guards),
+        }
     }
 
     /// The key that serves every launch of this one's class, since it knows nothing of the sizes.

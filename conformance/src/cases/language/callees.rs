@@ -255,12 +255,12 @@ fn reversing_faults_on_an_item_that_is_cut_off(device: &AnyDevice) -> Checked {
     error(out.to_vec(), &["the len is 3 but the index is 3"]).map(drop)
 }
 
+/// Halves are only bits, so this holds without IEEE floats too. The area `idioms` has the wider types.
 #[device]
-fn negation_flips_the_sign_of_a_nan(x: i32) -> [i32; 4] {
+fn negation_flips_the_sign_of_a_nan(x: i32) -> [i32; 3] {
     let payload = (x + 10) as u16;
     let half = f16::from_bits(0x7E00 + payload);
     [
-        (-f32::from_bits(0x7FC0_0000 + payload as u32)).is_sign_negative() as i32,
         (-half).to_bits() as i32,
         (-bf16::from_bits(0x7FC0 + payload % 32)).to_bits() as i32,
         half.copysign(f16::NEG_ONE).to_bits() as i32,

@@ -59,8 +59,8 @@ impl Operand {
 
 #[derive(Debug)]
 pub struct Instruction {
-    /// It is skipped if this predicate holds.
-    pub unless: Option<Operand>,
+    /// A predicate, and what it must be for the instruction to run.
+    pub guard: Option<(Operand, bool)>,
     pub name: String,
     modifiers: Vec<String>,
     pub types: Vec<Type>,
@@ -191,13 +191,16 @@ impl Parser {
 
     fn instruction(&self, statement: &str) -> Instruction {
         let guarded = statement
-            .strip_prefix("@!")
+            .strip_prefix('@')
             .and_then(|it| it.split_once(' '));
         let statement = guarded.map_or(statement, |(_, rest)| rest);
         let (opcode, operands) = statement.split_once(' ').unwrap_or((statement, ""));
         let mut parts = opcode.split('.');
         Instruction {
-            unless: guarded.map(|(predicate, _)| self.operand(predicate)),
+            guard: guarded.map(|(predicate, _)| match predicate.strip_prefix('!') {
+                Some(negated) => (self.operand(negated), false),
+                None => (self.operand(predicate), true),
+            }),
             name: parts.next().unwrap().to_owned(),
             types: parts.clone().filter_map(Type::parse).collect(),
             modifiers: parts

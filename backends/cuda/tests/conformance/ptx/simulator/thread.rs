@@ -79,7 +79,8 @@ impl<'a> Thread<'a> {
             let inst = &self.function.code[self.next];
             let operands = &inst.operands[..];
             match inst.name.as_str() {
-                _ if inst.unless.as_ref().is_some_and(|it| self.get(it) == 1) => {}
+                _ if let Some((guard, truth)) = &inst.guard
+                    && self.get(guard) != u64::from(*truth) => {}
                 "ret" | "bar" | "shfl" | "vote" | "ldmatrix" | "mma" => return,
                 "wgmma" if inst.has("mma_async") => return,
                 "wgmma" | "fence" => {}

@@ -73,3 +73,9 @@ fn random_kernels_keep_their_meaning_on_old_gpus() {
 fn random_kernels_keep_their_meaning_on_new_gpus() {
     compare_random_kernels(["sm_75", "sm_90", "sm_120"], Ptxas::new(), 3);
 }
+
+#[test]
+fn random_derivatives_agree() {
+    let counts = random::derivatives::check(&simulated("sm_90", Ptxas::new()), 0..6);
+    assert_eq!(counts.unwrap_or_else(|what| panic!("{what}")).refused, 0);
+}

@@ -223,9 +223,14 @@ impl Header {
 
     /// The global memories, in the order of the launch's buffers.
     pub fn buffers(&self) -> impl Iterator<Item = (MemoryId, &Memory)> {
-        self.memories
-            .iter()
-            .filter(|(_, memory)| memory.is_global())
+        let number = |memory: &Memory| match memory.space {
+            Space::Global { buffer, .. } => Some(buffer),
+            _ => None,
+        };
+        let mut buffers = Vec::from_iter(self.memories.iter().filter(|it| it.1.is_global()));
+        // A table is declared where it is used, but its buffer follows those of a derivative's shadows.
+        buffers.sort_by_key(|(_, memory)| number(memory));
+        buffers.into_iter()
     }
 }
 

@@ -13,6 +13,7 @@ pub fn register(cases: &mut Registry) {
         early_exits,
         a_loop_that_ends_by_its_data,
         a_local_array,
+        a_table_of_constants,
         an_array_that_is_updated_in_place,
         an_output_that_is_overwritten,
         items_that_store_one_value,
@@ -94,6 +95,11 @@ item_by_item! {
             product *= factor;
         }
         product
+    }
+
+    fn a_table_of_constants(x, i) {
+        let weights: [T; 7] = [0.5, -1.25, 2.0, 0.75, 1.5, -0.25, 3.0];
+        weights[i % 7] * x[i] * x[i / 2]
     }
 
     fn nested_loops_of_run_time_length(x, i) {

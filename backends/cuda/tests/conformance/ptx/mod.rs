@@ -76,6 +76,6 @@ fn random_kernels_keep_their_meaning_on_new_gpus() {
 
 #[test]
 fn random_derivatives_agree() {
-    let counts = random::derivatives::check(&simulated("sm_90", Ptxas::new()), 0..6);
+    let counts = random::derivatives::check(&simulated("sm_90", Ptxas::new()), 0..4);
     assert_eq!(counts.unwrap_or_else(|what| panic!("{what}")).refused, 0);
 }

@@ -4,7 +4,7 @@
 //! each iteration would then wait for its own loads.
 
 use gridlane_ir::ir::*;
-use gridlane_ir::passes::unroll::{MainLoop, unroll_partly};
+use gridlane_ir::passes::unroll::{MainLoop, unroll_finally};
 
 use crate::bulk;
 
@@ -34,5 +34,5 @@ pub(super) fn unroll_short_loops(kernel: &Kernel) -> Kernel {
         let gains_nothing = main.original.hints().expected_trips.is_none() && !loads;
         (has_room && factor > 1 && !gains_nothing && !body.any(&meets)).then_some(factor)
     };
-    unroll_partly(kernel, &factor)
+    unroll_finally(kernel, &factor)
 }

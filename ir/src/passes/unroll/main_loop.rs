@@ -18,6 +18,9 @@ pub struct MainLoop<'a> {
     pub exit: CountedExit<'a>,
     /// How its values move between iterations.
     pub strides: Strides,
+    /// Whether later passes [may stop it early](Hints::may_stop_early). If not, it is known ahead where the
+    /// original takes over, and with constant trips that may be nowhere.
+    pub may_stop_early: bool,
     checks: Vec<AffineCheck>,
 }
 
@@ -72,6 +75,7 @@ impl<'a> MainLoop<'a> {
             original,
             exit,
             strides,
+            may_stop_early: true,
             checks,
         })
     }
@@ -179,7 +183,8 @@ impl<'a> MainLoop<'a> {
                 next.insert(0, r.b.binary_imm(BinaryOp::Add, state[0], 1));
                 next
             });
-            let done = r.b.binary_imm(BinaryOp::Mul, end[0], factor);
+            let taken = if self.may_stop_early { end[0] } else { steps };
+            let done = r.b.binary_imm(BinaryOp::Mul, taken, factor);
             let state = self.state(r, done, &end[1..]);
             r.resume_loop(&mut Fold, self.original.inst, rest, state)
         };
@@ -202,7 +207,7 @@ impl<'a> MainLoop<'a> {
                 original.unroll
             },
             expected_trips: Some(original.trips() / factor),
-            may_stop_early: true,
+            may_stop_early: self.may_stop_early,
             ..Hints::FINITE
         };
         let rest = Hints {

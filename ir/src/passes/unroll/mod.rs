@@ -10,4 +10,4 @@ pub use full::{Trips, unroll_fully};
 pub use jam::{can_jam, unroll_and_jam};
 pub use lockstep::Lockstep;
 pub use main_loop::{MainLoop, trips_below};
-pub use partial::unroll_partly;
+pub use partial::{unroll_finally, unroll_partly};

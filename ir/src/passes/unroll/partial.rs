@@ -20,20 +20,30 @@ use crate::passes::rewrite::{Fold, Pass, Rewriter, rewrite};
 const MAX_ASKED: usize = 20_000;
 
 /// Unrolls each innermost counted loop by what `factor` gives for it, unless its hints say otherwise.
-pub fn unroll_partly(kernel: &Kernel, factor: &dyn Fn(&MainLoop<'_>) -> Option<u32>) -> Kernel {
-    let definitions = &kernel.definitions();
-    rewrite(
-        kernel,
-        &mut Partial {
-            definitions,
-            factor,
-        },
-    )
+pub fn unroll_partly(kernel: &Kernel, factor: Factor<'_>) -> Kernel {
+    unroll(kernel, factor, true)
 }
+
+/// The same, for code that is about to be printed. No main loop may stop early.
+pub fn unroll_finally(kernel: &Kernel, factor: Factor<'_>) -> Kernel {
+    unroll(kernel, factor, false)
+}
+
+fn unroll(kernel: &Kernel, factor: Factor<'_>, may_stop_early: bool) -> Kernel {
+    let mut pass = Partial {
+        definitions: &kernel.definitions(),
+        factor,
+        may_stop_early,
+    };
+    rewrite(kernel, &mut pass)
+}
+
+type Factor<'a> = &'a dyn Fn(&MainLoop<'_>) -> Option<u32>;
 
 struct Partial<'a> {
     definitions: &'a HandleMap<Value, Expr>,
-    factor: &'a dyn Fn(&MainLoop<'_>) -> Option<u32>,
+    factor: Factor<'a>,
+    may_stop_early: bool,
 }
 
 impl Partial<'_> {
@@ -52,9 +62,11 @@ impl Partial<'_> {
 impl Pass for Partial<'_> {
     fn inst(&mut self, r: &mut Rewriter<'_>, inst: &Inst) -> Values {
         let main = MainLoop::of(inst, r.source, self.definitions);
-        let Some((factor, main)) = main.and_then(|main| Some((self.factor(&main)?, main))) else {
+        let Some((factor, mut main)) = main.and_then(|main| Some((self.factor(&main)?, main)))
+        else {
             return r.copy(self, inst);
         };
+        main.may_stop_early = self.may_stop_early;
         main.write(r, factor, |r, first, carried| {
             (0..factor).fold(Values::from_slice(carried), |carried, offset| {
                 let iteration = r.b.binary_imm(BinaryOp::Add, first, offset);

@@ -4,19 +4,18 @@
 //! function is missing, return an enum that lacks newer drivers' codes, and are linked in whichever way
 //! the final program chooses.
 
-use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
-use std::ptr::{null, null_mut, without_provenance_mut};
+use std::ffi::{CStr, c_char, c_int, c_uint};
+use std::ptr::{null, null_mut};
 use std::sync::LazyLock;
 
-use cudarc::driver::sys::{
-    CUdevice_attribute as Attribute, CUfunction_attribute, CUjit_option, CUjitInputType,
-};
+use cudarc::driver::sys::{CUdevice_attribute as Attribute, CUfunction_attribute};
 use gridlane_core::{DeviceInfo, DeviceKind};
 use gridlane_driver::tensor_map::{Encoded, Matrices};
 use gridlane_driver::{Address, Api, Raw, Status, functions};
 use libloading::Library;
 
 use crate::SmTarget;
+use crate::jit::Jit;
 
 const CURE: &str = "Install NVIDIA's driver, version 525 or later";
 
@@ -42,17 +41,10 @@ functions! {
         fn cuCtxEnablePeerAccess(Raw, c_uint);
         fn cuMemcpyPeerAsync(Address, Raw, Address, Raw, usize, Raw);
         fn cuFuncSetAttribute(Raw, CUfunction_attribute, c_int);
-        fn cuLinkCreate_v2(c_uint, *mut CUjit_option, *mut Raw, *mut Raw);
-        fn cuLinkAddData_v2(
-            Raw, CUjitInputType, *const c_void, usize, *const c_char, c_uint, *mut CUjit_option, *mut Raw
-        );
-        fn cuLinkComplete(Raw, *mut *const u8, *mut usize);
-        fn cuLinkDestroy(Raw);
         fn cuTensorMapEncodeTiled(
             *mut Encoded, c_uint, c_uint, Address, *const u64, *const u64, *const u32, *const u32,
             c_uint, c_uint, c_uint, c_uint
         );
-        fn cuModuleLoadDataEx(*mut Raw, *const c_void, c_uint, *mut CUjit_option, *mut Raw);
     }
 }
 
@@ -110,6 +102,7 @@ pub struct Description {
 /// The driver, initialised.
 pub struct Driver {
     pub api: Api,
+    pub jit: Jit,
     setup: Setup,
     pub count: usize,
     /// That of the newest CUDA that it runs.
@@ -130,25 +123,35 @@ impl Driver {
         };
         let library = &*Box::leak(Box::new(library));
         // SAFETY: the signatures are those of cuda.h.
-        let tables = unsafe {
-            Api::load(library, symbol).and_then(|api| Ok((api, Setup::load(library, symbol)?)))
+        let (api, jit, setup) = unsafe {
+            (
+                Api::load(library, symbol),
+                Jit::load(library, symbol),
+                Setup::load(library, symbol),
+            )
         };
-        let (api, setup) =
-            tables.map_err(|why| format!("the CUDA driver is too old: {why}. {CURE}"))?;
+        let too_old = |why| format!("the CUDA driver is too old: {why}. {CURE}");
         let mut driver = Self {
-            api,
-            setup,
+            api: api.map_err(too_old)?,
+            jit: jit.map_err(too_old)?,
+            setup: setup.map_err(too_old)?,
             count: 0,
             major_version: 0,
         };
         let (mut count, mut version) = (0, 0);
         // SAFETY: each pointer is to something that is there to be written.
         unsafe {
-            driver.check("start", (setup.cuInit)(0)).map_err(|why| {
+            driver.check("start", (driver.setup.cuInit)(0)).map_err(|why| {
                 format!("{why}. See that `nvidia-smi` lists the GPU, and that CUDA_VISIBLE_DEVICES does not hide it")
             })?;
-            driver.check("count its GPUs", (setup.cuDeviceGetCount)(&mut count))?;
-            driver.check("tell its version", (setup.cuDriverGetVersion)(&mut version))?;
+            driver.check(
+                "count its GPUs",
+                (driver.setup.cuDeviceGetCount)(&mut count),
+            )?;
+            driver.check(
+                "tell its version",
+                (driver.setup.cuDriverGetVersion)(&mut version),
+            )?;
         }
         (driver.count, driver.major_version) = (count.try_into().unwrap_or(0), version / 1000);
         if driver.major_version < 12 {
@@ -172,7 +175,7 @@ impl Driver {
             .into_owned()
     }
 
-    fn check(&self, what: &str, status: Status) -> Result<(), String> {
+    pub fn check(&self, what: &str, status: Status) -> Result<(), String> {
         match status {
             0 => Ok(()),
             _ => Err(format!(
@@ -307,80 +310,6 @@ impl Driver {
                 CUtensorMapFloatOOBfill::CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE as c_uint,
             )
         }
-    }
-
-    /// Has the driver compile PTX and load the result. What its compiler objects to goes in `log`.
-    ///
-    /// # Safety
-    ///
-    /// The text ends in a NUL.
-    pub unsafe fn load_ptx(&self, module: &mut Raw, text: &[u8], log: &mut String) -> Status {
-        let mut errors = vec![0u8; 16 << 10];
-        let mut options = [
-            CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
-            CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
-        ];
-        // A number stands in the place of a pointer. The last byte is left as a terminator.
-        let mut values = [
-            errors.as_mut_ptr().cast(),
-            without_provenance_mut(errors.len() - 1),
-        ];
-        // SAFETY: the caller's promise. Each option has its value, and the log has the room that they say.
-        let status = unsafe {
-            (self.setup.cuModuleLoadDataEx)(
-                module,
-                text.as_ptr().cast(),
-                options.len() as c_uint,
-                options.as_mut_ptr(),
-                values.as_mut_ptr(),
-            )
-        };
-        let errors = CStr::from_bytes_until_nul(&errors).unwrap_or_default();
-        *log += errors.to_string_lossy().trim_end();
-        status
-    }
-
-    /// The cubin that the driver makes of PTX for a GPU, and its assembler's report.
-    pub fn assemble(&self, ordinal: usize, ptx: &str) -> Result<(Vec<u8>, String), String> {
-        let what = "assemble the kernel";
-        self.check(what, self.make_current(&self.primary_context(ordinal)?))?;
-        let (text, mut log) = ([ptx.as_bytes(), b"\0"].concat(), vec![0u8; 16 << 10]);
-        let mut options = [
-            CUjit_option::CU_JIT_INFO_LOG_BUFFER,
-            CUjit_option::CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES,
-            CUjit_option::CU_JIT_LOG_VERBOSE,
-        ];
-        let [room, verbose] = [log.len() - 1, 1].map(without_provenance_mut);
-        let mut values = [log.as_mut_ptr().cast(), room, verbose];
-        let (mut link, mut code, mut len) = (null_mut(), null(), 0);
-        let (setup, kind) = (&self.setup, CUjitInputType::CU_JIT_INPUT_PTX);
-        // SAFETY: each option has its value, and the log outlives the link. The text ends in a NUL. The
-        // code is the link's, and is copied before that is destroyed.
-        let code = unsafe {
-            self.check(
-                what,
-                (setup.cuLinkCreate_v2)(3, options.as_mut_ptr(), values.as_mut_ptr(), &mut link),
-            )?;
-            let (start, name) = (text.as_ptr().cast(), c"kernel".as_ptr());
-            let added = (setup.cuLinkAddData_v2)(
-                link,
-                kind,
-                start,
-                text.len(),
-                name,
-                0,
-                null_mut(),
-                null_mut(),
-            );
-            let linked = self
-                .check(what, added)
-                .and_then(|()| self.check(what, (setup.cuLinkComplete)(link, &mut code, &mut len)))
-                .map(|()| std::slice::from_raw_parts(code, len).to_vec());
-            (setup.cuLinkDestroy)(link);
-            linked?
-        };
-        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default();
-        Ok((code, log.to_string_lossy().into_owned()))
     }
 
     /// # Safety

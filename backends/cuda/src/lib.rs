@@ -5,6 +5,7 @@ mod compiler;
 mod driver;
 #[cfg(feature = "cudarc")]
 mod interop;
+mod jit;
 mod nvrtc;
 mod search;
 mod target;
@@ -15,7 +16,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use gridlane_core::backend::{Kernel, Source};
 use gridlane_core::{DeviceInfo, Error, Result};
 use gridlane_driver::tensor_map::{Encoded, Matrices};
-use gridlane_driver::{Address, Api, Gpu, Raw, Status, Vendor};
+use gridlane_driver::{Address, Api, Gpu, Module, Raw, Status, Vendor};
 
 use compiler::Compiler;
 #[doc(hidden)]
@@ -163,14 +164,12 @@ unsafe impl Vendor for Cuda {
         self.compiler.image(kernel, source, self.description.target)
     }
 
-    unsafe fn load(&self, module: &mut Raw, image: &[u8], log: &mut String) -> Status {
+    unsafe fn load(&self, image: &[u8], log: &mut String) -> std::result::Result<Module, Status> {
         match self.compiler {
             // SAFETY: the caller's promise.
-            Compiler::Nvrtc(_) => unsafe {
-                (self.api().load_module)(module, image.as_ptr().cast())
-            },
+            Compiler::Nvrtc(_) => unsafe { Module::load(self.api(), image) },
             // SAFETY: `compile` ended the text in a NUL.
-            Compiler::Driver(_) => unsafe { self.driver.load_ptx(module, image, log) },
+            Compiler::Driver(_) => unsafe { self.driver.load_ptx(image, log) },
         }
     }
 

@@ -20,12 +20,13 @@ const IS_CHILD: &str = "GRIDLANE_TEST_CHILD";
 const DRIVER: &str = r#"
 #include <stdio.h>
 #include <string.h>
+enum { ERROR_LOG = 5, ERROR_LOG_SIZE = 6, INVALID_PTX = 218 };
 int cuModuleLoadDataEx(void** module, const char* ptx, unsigned count, int* options, void** values) {
-    enum { ERROR_LOG = 5, ERROR_LOG_SIZE = 6, INVALID_PTX = 218 };
-    if (count == 2 && options[0] == ERROR_LOG && options[1] == ERROR_LOG_SIZE)
+    if (count >= 2 && options[0] == ERROR_LOG && options[1] == ERROR_LOG_SIZE)
         snprintf(values[0], (size_t)values[1], "no %.26s ... %s", ptx, ptx + strlen(ptx) - 7);
     return INVALID_PTX;
 }
+int cuLibraryGetModule() { return INVALID_PTX; }
 int cuDriverGetVersion(int* version) { *version = VERSION; return 0; }
 int cuDeviceGetCount(int* count) { *count = 1; return 0; }
 int cuDeviceGetAttribute(int* value, int attribute, int device) {
@@ -42,7 +43,8 @@ const DRIVERS_OTHER_FUNCTIONS: &str = "cuInit cuGetErrorString cuDeviceGet cuDev
     cuEventSynchronize cuEventElapsedTime cuMemHostAlloc cuMemFreeHost cuMemAllocManaged \
     cuStreamBeginCapture_v2 cuStreamEndCapture cuStreamIsCapturing \
     cuThreadExchangeStreamCaptureMode cuGraphDestroy cuGraphInstantiateWithFlags \
-    cuGraphExecDestroy cuGraphLaunch";
+    cuGraphExecDestroy cuGraphLaunch cuLibraryLoadData cuLibraryUnload cuLinkCreate_v2 \
+    cuLinkAddData_v2 cuLinkComplete cuLinkDestroy cuTensorMapEncodeTiled";
 
 /// An NVRTC that tells its version and its oldest architecture.
 const NVRTC: &str = r#"

@@ -130,15 +130,21 @@ unsafe impl<V: Vendor> Device for Gpu<V> {
         let source = self.0.source(kernel)?;
         let image = self.0.compile(kernel.name(), &source)?;
         let what = format!("loading kernel `{}`", kernel.name());
-        let mut log = String::new();
-        let module = self.create(&what, self.0.api().unload_module, |_, module| {
+        let (mut log, mut loaded) = (String::new(), None);
+        let status = self.status(|_| {
             // SAFETY: the image is whole: it is the compiler's, or has passed the cache's checksum.
-            unsafe { self.0.load(module, &image, &mut log) }
+            let outcome = unsafe { self.0.load(&image, &mut log) };
+            outcome.map(|it| loaded = Some(it)).err().unwrap_or(0)
         });
-        let module = module.map_err(|why| match log.is_empty() {
-            true => why,
-            false => Error::compile(kernel.name(), format!("{log}\n{why}")),
+        let module = loaded.ok_or_else(|| match self.failure(&what, status) {
+            why if log.is_empty() => why,
+            why => Error::compile(kernel.name(), format!("{log}\n{why}")),
         })?;
+        let owner = Owned {
+            gpu: self.clone(),
+            raw: module.owner,
+            destroy: module.unload,
+        };
         let (entry, mut function) = (CString::new(source.entry).unwrap_or_default(), null_mut());
         // SAFETY: the module is loaded, and the name is a C string.
         self.call(&what, |api| unsafe {
@@ -155,7 +161,7 @@ unsafe impl<V: Vendor> Device for Gpu<V> {
             threads: kernel.threads().unwrap_or(1),
             dynamic_shared_bytes: source.dynamic_shared_bytes,
             maps: tensor_map::of_kernel(kernel.ir()),
-            _module: module,
+            _module: owner,
             _image: image,
         }))
     }

@@ -18,7 +18,7 @@ mod vendor;
 pub use api::{Address, Api, Raw, Status};
 pub use gpu::Gpu;
 pub use rtc::{Compiled, Output, Rtc};
-pub use vendor::Vendor;
+pub use vendor::{Module, Vendor};
 
 #[doc(hidden)]
 pub use libloading;

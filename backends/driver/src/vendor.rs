@@ -6,6 +6,36 @@ use gridlane_core::{DeviceInfo, Result};
 use crate::tensor_map::{Encoded, Matrices};
 use crate::{Address, Api, Raw, Status};
 
+/// Code that is loaded.
+pub struct Module {
+    /// What its functions are found in.
+    pub raw: Raw,
+    /// The module itself, or the library that it is part of.
+    pub owner: Raw,
+    /// What takes the owner at the end.
+    pub unload: unsafe extern "C" fn(Raw) -> Status,
+}
+
+impl Module {
+    /// Loads machine code.
+    ///
+    /// # Safety
+    ///
+    /// The image is whole, and of a form that the driver takes.
+    pub unsafe fn load(api: &Api, image: &[u8]) -> std::result::Result<Self, Status> {
+        let mut raw = std::ptr::null_mut();
+        // SAFETY: the caller's promise.
+        match unsafe { (api.load_module)(&mut raw, image.as_ptr().cast()) } {
+            0 => Ok(Self {
+                raw,
+                owner: raw,
+                unload: api.unload_module,
+            }),
+            failure => Err(failure),
+        }
+    }
+}
+
 /// One GPU, as far as CUDA and HIP differ.
 ///
 /// # Safety
@@ -41,9 +71,9 @@ pub unsafe trait Vendor: Send + Sync + 'static {
     /// # Safety
     ///
     /// [`compile`](Self::compile) gave the image.
-    unsafe fn load(&self, module: &mut Raw, image: &[u8], _log: &mut String) -> Status {
+    unsafe fn load(&self, image: &[u8], _log: &mut String) -> std::result::Result<Module, Status> {
         // SAFETY: the caller's promise.
-        unsafe { (self.api().load_module)(module, image.as_ptr().cast()) }
+        unsafe { Module::load(self.api(), image) }
     }
 
     /// Encodes a tensor map. Only a device with a copy engine is asked to.

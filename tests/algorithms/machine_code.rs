@@ -19,7 +19,12 @@ fn kernels(
     dialect: Dialect,
     run: impl FnOnce(&Double) -> Result<()>,
 ) -> Vec<(String, Vec<String>)> {
-    let id = format!("{} with {name}", like.id);
+    // Devices with one id are one device, which would compile a kernel for one test only.
+    let id = format!(
+        "{} with {name} in {:?}",
+        like.id,
+        std::thread::current().id()
+    );
     let gpu = CheckDevice::playing(&id, Strategy::Gpu, |info| {
         *info = like;
         info.id = id.clone();

@@ -163,9 +163,11 @@ fn a_factor_is_kept_through_a_loop(device: &AnyDevice) -> Checked {
             if turn >= from {
                 first = matrix::map(first, |[i, j], x| if j > i + turn { 0.0 } else { x });
             }
-            matrix::store(&mut passed, [row, 0], first);
+            // In the subgroups' own order, the factor would stay in shared memory and need no registers.
+            let place = [48 - row, 0];
+            matrix::store(&mut passed, place, first);
             barrier();
-            let second: Left<f16, 16, 64> = matrix::load(&passed, [row, 0]);
+            let second: Left<f16, 16, 64> = matrix::load(&passed, place);
             sums = matrix::mul_add(second, matrix::load(&right, [0, 0]), sums);
         }
         matrix::store(c, [row, 0], sums);

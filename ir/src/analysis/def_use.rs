@@ -14,24 +14,9 @@ impl DefUse {
         let mut def_use = Self {
             edges: HandleMap::new(),
         };
-        let mut results_of = HandleMap::<Label, &Values>::new();
+        for_each_hand_over(kernel, |from, to| def_use.link(from, to));
         kernel.body.walk(&mut |inst| {
-            if let Some(label) = inst.op.label() {
-                results_of.insert(label, &inst.results);
-            }
-            let mut yields_to = &inst.results;
-            if let Op::Loop { params, init, .. } = &inst.op {
-                def_use.link(init, params);
-                yields_to = params;
-            }
-            let regions = inst.op.regions();
-            for Region { exit, .. } in &regions {
-                def_use.link(
-                    &exit.values,
-                    exit.target.map_or(yields_to, |label| results_of[label]),
-                );
-            }
-            if regions.is_empty() && follow(inst) {
+            if inst.op.regions().is_empty() && follow(inst) {
                 for &result in &inst.results {
                     def_use.edges.insert(result, inst.op.operands());
                 }
@@ -45,12 +30,10 @@ impl DefUse {
         Self::new(kernel, |inst| matches!(inst.op, Op::Eval(_)))
     }
 
-    fn link(&mut self, from: &[Value], to: &[Value]) {
-        for (&from, &to) in from.iter().zip(to) {
-            match self.edges.get_mut(to) {
-                Some(def_use) => def_use.push(from),
-                None => _ = self.edges.insert(to, Values::from_slice(&[from])),
-            }
+    fn link(&mut self, from: Value, to: Value) {
+        match self.edges.get_mut(to) {
+            Some(def_use) => def_use.push(from),
+            None => _ = self.edges.insert(to, Values::from_slice(&[from])),
         }
     }
 
@@ -70,6 +53,28 @@ impl DefUse {
             }
         }
     }
+}
+
+/// Visits each value that a loop starts with or a region ends with, and the parameter or result that takes it.
+pub(crate) fn for_each_hand_over(kernel: &Kernel, mut visit: impl FnMut(Value, Value)) {
+    let mut hand_over = |from: &Values, to: &Values| {
+        from.iter().zip(to).for_each(|(&from, &to)| visit(from, to));
+    };
+    let mut results_of = HandleMap::<Label, &Values>::new();
+    kernel.body.walk(&mut |inst| {
+        if let Some(label) = inst.op.label() {
+            results_of.insert(label, &inst.results);
+        }
+        let mut yields_to = &inst.results;
+        if let Op::Loop { params, init, .. } = &inst.op {
+            hand_over(init, params);
+            yields_to = params;
+        }
+        for Region { exit, .. } in inst.op.regions() {
+            let receivers = exit.target.map_or(yields_to, |label| results_of[label]);
+            hand_over(&exit.values, receivers);
+        }
+    });
 }
 
 /// For each of the kernel's parameters, whether a read of it is among `values`.

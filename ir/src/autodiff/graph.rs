@@ -1,6 +1,7 @@
 //! The graph of what each value's derivative depends on.
 
 use super::flows::Flows;
+use crate::analysis::def_use::for_each_hand_over;
 use crate::ir::*;
 
 /// The scalars of one type in one memory.
@@ -25,23 +26,10 @@ pub(super) fn updates_halves(kernel: &Kernel, inst: &Inst) -> Option<MemoryId> {
 
 pub(super) fn graph(kernel: &Kernel) -> Flows<Node> {
     let mut graph = Flows::default();
-    let mut results_of = HandleMap::<Label, &Values>::new();
+    for_each_hand_over(kernel, |from, to| {
+        graph.link(Node::Value(from), Node::Value(to))
+    });
     kernel.body.walk(&mut |inst| {
-        if let Some(label) = inst.op.label() {
-            results_of.insert(label, &inst.results);
-        }
-        let mut yields_to = &inst.results;
-        if let Op::Loop { params, init, .. } = &inst.op {
-            link_each(&mut graph, init, params);
-            yields_to = params;
-        }
-        for Region { exit, .. } in inst.op.regions() {
-            link_each(
-                &mut graph,
-                &exit.values,
-                exit.target.map_or(yields_to, |label| results_of[label]),
-            );
-        }
         if let Some(cells) = cells_of(kernel, inst).map(Node::Cells) {
             inst.op.operands()[1..]
                 .iter()
@@ -62,12 +50,6 @@ pub(super) fn graph(kernel: &Kernel) -> Flows<Node> {
         }
     });
     graph
-}
-
-fn link_each(graph: &mut Flows<Node>, from: &[Value], to: &[Value]) {
-    for (&from, &to) in from.iter().zip(to) {
-        graph.link(Node::Value(from), Node::Value(to));
-    }
 }
 
 /// The operands that the result of an expression, or of its like, changes with smoothly or by their bits.

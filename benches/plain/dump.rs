@@ -36,11 +36,15 @@ struct Inspected {
 }
 
 /// Gives the names of the cases that failed.
-pub fn write(cases: &[Case], folder: &Path) -> Result<Vec<String>> {
+pub fn write(cases: &[Case], folder: &Path, with_gradients: bool) -> Result<Vec<String>> {
     fs::create_dir_all(folder).map_err(|why| format!("{}: {why}", folder.display()))?;
     // The arrays are large, so the cases take turns. Only the compiles are in parallel.
     let mut memory = Memory::unfilled(CpuDevice::new().to_any());
-    let inspect = |case: &Case| case.with_job(&mut memory, Sizes::Gpu, |job, _| inspect(case, job));
+    let inspect = |case: &Case| {
+        case.with_job(&mut memory, Sizes::Gpu, |job, _| {
+            inspect(case, job, with_gradients)
+        })
+    };
     let inspected: Vec<Result<Inspected>> = cases.iter().map(inspect).collect();
     let failure = |(case, inspected): (&Case, Result<Inspected>)| {
         let name = case.name();
@@ -58,16 +62,16 @@ pub fn write(cases: &[Case], folder: &Path) -> Result<Vec<String>> {
         .collect())
 }
 
-fn inspect(case: &Case, job: &dyn AnyJob) -> Result<Inspected> {
+fn inspect(case: &Case, job: &dyn AnyJob, with_gradient: bool) -> Result<Inspected> {
+    let mut versions = job.versions();
+    if with_gradient && job.differentiate(None)?.is_some() {
+        versions.push(Version::Gradient);
+    }
     let inspect = |version| Ok((version, job.inspect(version, TARGET)?));
     let peers = job.terms().plain.iter().chain(&job.terms().tuned);
     let assertions: String = peers.map(assertion).collect();
     Ok(Inspected {
-        ours: job
-            .versions()
-            .into_iter()
-            .map(inspect)
-            .collect::<Result<_>>()?,
+        ours: versions.into_iter().map(inspect).collect::<Result<_>>()?,
         peers: [case.cuda, SIGNATURES, &assertions].concat(),
     })
 }
@@ -94,6 +98,7 @@ fn write_files(inspected: &Inspected, folder: &Path, name: &str) -> Result<()> {
         let stem = match version {
             Version::AsWritten => name.to_owned(),
             Version::Reassociated => format!("{name}.reassociated"),
+            Version::Gradient => format!("{name}.gradient"),
         };
         let path = |extension| folder.join(format!("{stem}.{extension}"));
         fs::write(path("txt"), inspection.to_string())?;

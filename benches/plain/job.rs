@@ -28,14 +28,18 @@ pub enum Version {
     AsWritten,
     /// The same text, with leave to reorder its sums.
     Reassociated,
+    /// Reverse mode, once the job has been [differentiated](AnyJob::differentiate).
+    Gradient,
 }
 
+#[derive(Clone)]
 enum Action<'a> {
     Launch(Choice),
     /// Compile it under every schedule that the compiler considers.
     CompileSchedules(&'a RefCell<Vec<(Schedule, Estimate)>>),
     Inspect(&'a str, &'a RefCell<Option<Inspection>>),
-    RecordGradient(&'a RefCell<Vec<WholeGradient>>),
+    /// With a tape of this length.
+    Differentiate(Option<u32>, &'a RefCell<Vec<WholeGradient>>),
     /// With respect to the array of this name.
     CheckGradient(&'a str, &'a Cell<f64>),
 }
@@ -43,14 +47,26 @@ enum Action<'a> {
 /// Launches a job's kernel, or inspects it, as the harness needs.
 pub struct Launcher<'a> {
     action: Action<'a>,
+    /// The job's own, if that takes the launch's place.
+    gradient: Option<&'a WholeGradient>,
     /// Counts the launches since the output was reset, from 1.
     pub number: u32,
 }
 
-impl Launcher<'_> {
+impl<'a> Launcher<'a> {
     pub fn new(choice: Choice, number: u32) -> Self {
-        let action = Action::Launch(choice);
-        Self { action, number }
+        Self {
+            number,
+            ..Self::doing(Action::Launch(choice))
+        }
+    }
+
+    fn doing(action: Action<'a>) -> Self {
+        Self {
+            action,
+            gradient: None,
+            number: 1,
+        }
     }
 
     pub fn launch<const N: usize>(
@@ -58,6 +74,11 @@ impl Launcher<'_> {
         launch: Launch<'_>,
         range: impl Shape<N>,
     ) -> gridlane::Result<()> {
+        let launch = match self.gradient {
+            // SAFETY: it was made for this job, which always makes the same launch.
+            Some(gradient) => unsafe { gradient.of(launch) }?,
+            None => launch,
+        };
         match &self.action {
             Action::Launch(choice) => launch.schedule(choice.clone()).launch(range),
             Action::CompileSchedules(found) => {
@@ -68,10 +89,8 @@ impl Launcher<'_> {
                 found.replace(Some(launch.inspect(range, target)?));
                 Ok(())
             }
-            Action::RecordGradient(found) => {
-                found
-                    .borrow_mut()
-                    .extend(launch.whole_gradient(&range.extents())?);
+            Action::Differentiate(tape, found) => {
+                found.borrow_mut().extend(launch.whole_gradient(N, *tape)?);
                 Ok(())
             }
             Action::CheckGradient(name, error) => launch
@@ -178,6 +197,7 @@ impl<'a, T: DeviceType, const N: usize> Job<'a, T, N> {
             job: self,
             output: RefCell::new(output),
             layout,
+            gradient: RefCell::default(),
         })
     }
 }
@@ -216,33 +236,29 @@ pub trait AnyJob {
     fn read(&self, to: &mut [u8]) -> Result<()>;
     fn rayon(&self, output: &mut [u8], number: u32) -> Result<()>;
     fn normalise(&self, output: &mut [u8]);
+    /// Makes [`Version::Gradient`] and gives the names of its inputs, if the job is one launch from floats to floats.
+    fn differentiate(&self, tape: Option<u32>) -> Result<Option<Vec<String>>>;
+    /// Sets the gradients of the outputs to 1.
+    fn seed(&self) -> Result<()>;
 
     fn compile_schedules(&self, version: Version) -> Result<Vec<(Schedule, Estimate)>> {
         let found = RefCell::default();
         let action = Action::CompileSchedules(&found);
-        self.launch(version, &Launcher { action, number: 1 })?;
+        self.launch(version, &Launcher::doing(action))?;
         Ok(found.into_inner())
-    }
-
-    /// There is none unless the job is one launch, from floats to floats.
-    fn gradient(&self) -> Result<Option<WholeGradient>> {
-        let found = RefCell::default();
-        let action = Action::RecordGradient(&found);
-        self.launch(Version::AsWritten, &Launcher { action, number: 1 })?;
-        Ok(<[_; 1]>::try_from(found.into_inner()).ok().map(|[it]| it))
     }
 
     fn check_gradient(&self, name: &str) -> Result<f64> {
         let error = Cell::new(f64::NAN);
         let action = Action::CheckGradient(name, &error);
-        self.launch(Version::AsWritten, &Launcher { action, number: 1 })?;
+        self.launch(Version::AsWritten, &Launcher::doing(action))?;
         Ok(error.get())
     }
 
     fn inspect(&self, version: Version, target: &str) -> Result<Inspection> {
         let found = RefCell::new(None);
         let action = Action::Inspect(target, &found);
-        self.launch(version, &Launcher { action, number: 1 })?;
+        self.launch(version, &Launcher::doing(action))?;
         Ok(found.into_inner().ok_or("the job launches nothing")?)
     }
 }
@@ -251,6 +267,7 @@ struct Prepared<'a, T, const N: usize> {
     job: Job<'a, T, N>,
     output: RefCell<Array<T, N>>,
     layout: OutputLayout,
+    gradient: RefCell<Option<WholeGradient>>,
 }
 
 impl<T: DeviceType, const N: usize> AnyJob for Prepared<'_, T, N> {
@@ -276,6 +293,15 @@ impl<T: DeviceType, const N: usize> AnyJob for Prepared<'_, T, N> {
     }
 
     fn launch(&self, version: Version, launcher: &Launcher) -> gridlane::Result<()> {
+        if version == Version::Gradient {
+            let gradient = self.gradient.borrow();
+            let launcher = Launcher {
+                action: launcher.action.clone(),
+                gradient: gradient.as_ref(),
+                number: launcher.number,
+            };
+            return self.launch(Version::AsWritten, &launcher);
+        }
         let mut kernels = self.job.ours.iter().filter(|(it, _)| *it == version);
         kernels.try_for_each(|(_, kernel)| kernel(&mut self.output.borrow_mut(), launcher))
     }
@@ -292,5 +318,19 @@ impl<T: DeviceType, const N: usize> AnyJob for Prepared<'_, T, N> {
 
     fn normalise(&self, output: &mut [u8]) {
         (self.job.normalise)(cast_slice_mut(output));
+    }
+
+    fn differentiate(&self, tape: Option<u32>) -> Result<Option<Vec<String>>> {
+        let found = RefCell::default();
+        let action = Action::Differentiate(tape, &found);
+        self.launch(Version::AsWritten, &Launcher::doing(action))?;
+        let gradient = <[_; 1]>::try_from(found.into_inner()).ok().map(|[it]| it);
+        let inputs = gradient.as_ref().map(|it| it.inputs.clone());
+        self.gradient.replace(gradient);
+        Ok(inputs)
+    }
+
+    fn seed(&self) -> Result<()> {
+        Ok(self.gradient.borrow().iter().try_for_each(|it| it.seed())?)
     }
 }

@@ -52,7 +52,7 @@ fn run() -> Result<()> {
     let options = Options::parse(std::env::args().skip(1))?;
     let cases = options.select(Case::all());
     let failed = match &options.dump {
-        Some(folder) => dump::write(&cases, folder)?,
+        Some(folder) => dump::write(&cases, folder, options.times_gradients)?,
         None if options.times_starts => starts::measure(&cases, options.device.as_deref())?,
         None if options.times_gradients => gradients::measure(&cases, &options)?,
         None => measure_all(&cases, &options)?,

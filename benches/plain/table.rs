@@ -29,6 +29,7 @@ fn prefix(ours: &Ours) -> &'static str {
     match ours.version {
         Version::AsWritten => "",
         Version::Reassociated => "reassociated ",
+        Version::Gradient => "gradient ",
     }
 }
 
@@ -62,6 +63,7 @@ fn lines(row: &Row, all: &[Row], roles: &[Role]) -> String {
         let label = match ours.version {
             Version::AsWritten => &name,
             Version::Reassociated => "  reassociated",
+            Version::Gradient => "  gradient",
         };
         let ratio = |&role| {
             cell(

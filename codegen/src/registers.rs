@@ -6,7 +6,7 @@ use gridlane_ir::ir::*;
 
 /// What a thread needs for its pointers and its position, whatever it does.
 const OVERHEAD: f64 = 16.0;
-/// A compiler reorders straight-line code to shorten lives, but cannot shorten those across a loop.
+/// A compiler reorders straight-line code to shorten lives, but cannot shorten those across a loop or a barrier.
 const TEMPORARY_SHARE: f64 = 0.75;
 
 pub fn registers(kernel: &Kernel) -> f64 {
@@ -66,8 +66,8 @@ impl Liveness<'_> {
         }
     }
 
-    /// Goes backwards. `held` is how many registers are live throughout the enclosing loop.
-    fn region(&mut self, region: &Region, held: f64) {
+    /// Goes backwards. `held` is how many registers are live throughout the enclosing loop, or at the next barrier.
+    fn region(&mut self, region: &Region, mut held: f64) {
         self.read(&region.exit.values);
         for inst in region.insts.iter().rev() {
             self.most = self
@@ -81,6 +81,7 @@ impl Liveness<'_> {
                     self.region(body, self.words + carried);
                     self.define(params);
                 }
+                Op::Barrier => held = self.words,
                 Op::Fault { ok, .. } => self.read(&[*ok]),
                 op => {
                     // What the second arm needs is dead in the first, which is the usual one.

@@ -1,8 +1,8 @@
 //! Runs independent compilations on all the host's cores.
 
 use std::num::NonZero;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{LazyLock, OnceLock};
 
 /// Applies a function to each item, and gives the results in order.
 pub fn map<T: Sync, U: Send + Sync>(items: &[T], function: impl Fn(&T) -> U + Sync) -> Vec<U> {
@@ -14,9 +14,11 @@ pub fn map<T: Sync, U: Send + Sync>(items: &[T], function: impl Fn(&T) -> U + Sy
             results[at].get_or_init(|| function(&items[at]));
         }
     };
-    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+    // Finding out reads several files.
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
     std::thread::scope(|scope| {
-        for _ in 1..cores.min(items.len()) {
+        for _ in 1..CORES.min(items.len()) {
             // If a thread cannot start, the others do its share.
             _ = crate::stack::spawn(scope, work);
         }

@@ -20,6 +20,8 @@ pub struct Checker<'a> {
     lines: Lines,
     time: NonZeroU64,
     group_start: NonZeroU64,
+    /// How many barriers of its own each subgroup has passed since the workgroup's last.
+    phases: Vec<u32>,
     group_is_partial: bool,
     warned: Vec<(Loc, &'static str)>,
     pub warnings: Vec<Warning>,
@@ -62,6 +64,7 @@ impl<'a> Checker<'a> {
             lines: Lines::default(),
             time: NonZeroU64::MIN,
             group_start: NonZeroU64::MIN,
+            phases: Vec::new(),
             group_is_partial: false,
             warned: Vec::new(),
             warnings: Vec::new(),
@@ -97,6 +100,8 @@ impl<'a> Checker<'a> {
         };
         let why = if earlier.time < self.group_start {
             "They are in different workgroups, which nothing orders: use atomics, or two launches"
+        } else if !self.phases.is_empty() && usize::from(earlier.subgroup) != access.subgroup {
+            "They are in different subgroups, and no barrier of the workgroup lies between them"
         } else {
             "No barrier lies between them"
         };
@@ -130,6 +135,12 @@ impl Monitor for Checker<'_> {
 
     fn barrier(&mut self) {
         self.time = self.time.saturating_add(1);
+        self.phases.clear();
+    }
+
+    fn subgroup_barrier(&mut self, subgroup: usize) {
+        self.phases.resize(self.phases.len().max(subgroup + 1), 0);
+        self.phases[subgroup] = self.phases[subgroup].saturating_add(1);
     }
 
     fn allocate(&mut self, memory: MemoryId) {
@@ -144,6 +155,8 @@ impl Monitor for Checker<'_> {
         let witness = Witness {
             item: access.item,
             time: self.time,
+            subgroup: access.subgroup as u16,
+            phase: self.phases.get(access.subgroup).map_or(0, |&it| it),
             line: self.lines.number(access.loc),
         };
         let cell = self.shadows[access.memory].cell(access.offset, access.ty.bytes());

@@ -49,6 +49,7 @@ fn info(id: &str, subgroup_size: usize) -> DeviceInfo {
     let mut info = DeviceInfo::new(id, "checking interpreter", DeviceKind::Interpreter);
     info.target = "interpreter".to_owned();
     info.subgroup_size = subgroup_size;
+    (info.has_subgroup_barrier, info.has_vector_updates) = (true, true);
     // The most that any GPU has, so that whatever runs elsewhere can be checked.
     info.limits.shared_bytes = 256 << 10;
     info.limits.memory_bytes = host::memory_bytes().unwrap_or(info.limits.memory_bytes);

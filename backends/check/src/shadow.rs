@@ -1,8 +1,8 @@
 //! What is remembered of each place in memory, which is enough to find any race on it.
 //!
-//! Two accesses are ordered if one item made both, or if a barrier of their common workgroup lies
-//! between them. Groups run one after another, so a clock that ticks at each barrier and each new
-//! group tells both.
+//! Two accesses are ordered if one item made both, or if a barrier of their common workgroup or subgroup
+//! lies between them. Groups run one after another, so one clock serves, which ticks at each barrier of
+//! a workgroup and each new group. Within a tick, each subgroup counts its own barriers.
 
 use std::collections::HashMap;
 use std::num::NonZeroU64;
@@ -14,6 +14,9 @@ use gridlane_ir::interpret::AccessKind;
 pub struct Witness {
     pub item: u64,
     pub time: NonZeroU64,
+    pub subgroup: u16,
+    /// How many barriers its subgroup had passed at that time.
+    pub phase: u32,
     /// Its line, as a position in the checker's list.
     pub line: u32,
 }
@@ -31,9 +34,19 @@ impl Now {
         earlier.time < self.group_start
     }
 
+    /// Whether no barrier of this item's subgroup could order the two.
+    fn is_out_of_reach(self, earlier: Witness) -> bool {
+        let Witness { time, subgroup, .. } = self.witness;
+        self.is_of_another_group(earlier) || earlier.time == time && earlier.subgroup != subgroup
+    }
+
+    fn is_in_phase(self, earlier: Witness) -> bool {
+        (earlier.time, earlier.phase) == (self.witness.time, self.witness.phase)
+    }
+
     fn is_unordered(self, earlier: Witness) -> bool {
-        earlier.item != self.witness.item
-            && (earlier.time == self.witness.time || self.is_of_another_group(earlier))
+        self.is_out_of_reach(earlier)
+            || self.is_in_phase(earlier) && earlier.item != self.witness.item
     }
 }
 
@@ -43,9 +56,11 @@ struct Pair([Option<Witness>; 2]);
 
 impl Pair {
     fn note(&mut self, now: Now) {
-        match self.0[0] {
-            Some(first) if now.is_unordered(first) => self.0[1] = Some(now.witness),
-            Some(first) if first.time == now.witness.time => {}
+        match self.0 {
+            [Some(first), _] if now.is_out_of_reach(first) => self.0[1] = Some(now.witness),
+            [_, Some(second)] if now.is_out_of_reach(second) => {}
+            [Some(first), _] if now.is_unordered(first) => self.0[1] = Some(now.witness),
+            [Some(first), _] if now.is_in_phase(first) => {}
             _ => self.0 = [Some(now.witness), None],
         }
     }

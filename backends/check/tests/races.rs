@@ -50,6 +50,51 @@ fn a_missing_barrier_is_a_race_in_shared_memory() {
     assert_eq!(out.to_vec().unwrap()[..4], [11, 12, 13, 10]);
 }
 
+/// Each item reads the slot of the one whose number differs in the bits of `mask`.
+#[kernel(workgroup = 64)]
+fn trade(out: &mut [u32], mask: usize, #[constant] waits_again: bool) {
+    let mut slots = shared::<u32, _>(64);
+    slots[local_id()] = local_id() as u32;
+    subgroup::barrier();
+    out[local_id()] = slots[local_id() ^ mask];
+    if waits_again {
+        subgroup::barrier();
+    }
+    slots[local_id()] = 100;
+}
+
+#[test]
+fn a_subgroups_barrier_orders_only_its_own_lanes() {
+    let mut out = zeros(64);
+    trade(&mut out, 1, true).launch(64).unwrap();
+    assert_race(trade(&mut out, 1, false).launch(64), &["No barrier"]);
+    assert_race(
+        trade(&mut out, 32, true).launch(64),
+        &["different subgroups"],
+    );
+}
+
+#[test]
+fn another_subgroups_read_is_remembered_past_later_ones() {
+    #[kernel(workgroup = 64)]
+    fn overwrite(x: &mut [u32]) {
+        let (id, mut seen) = (local_id(), 0);
+        for reader in [0, 32, 1, 2] {
+            if id == reader {
+                seen += x[0];
+            }
+            subgroup::barrier();
+        }
+        if id == 3 {
+            x[0] = seen + 1;
+        }
+    }
+    assert_race(
+        overwrite(&mut zeros(1)).launch(64),
+        &["work-item [32] reads"],
+    );
+}
+
 #[kernel(workgroup = 2)]
 fn take_turns(x: &mut [u32]) {
     if local_id() == 0 {

@@ -67,6 +67,7 @@ impl Inner {
             .map_or("interpreter", |generator| generator.name)
             .to_owned();
         info.subgroup_size = prepare::SUBGROUP_SIZE;
+        info.has_subgroup_barrier = true;
         // The most that any GPU has, so that whatever runs elsewhere runs here.
         info.limits.shared_bytes = 256 << 10;
         info.limits.memory_bytes = host::memory_bytes().unwrap_or(info.limits.memory_bytes);

@@ -29,6 +29,14 @@ impl Compiler {
         Nvrtc::get(needs).map_or_else(|why| Self::Driver(Some(why)), Self::Nvrtc)
     }
 
+    /// The version of CUDA whose instructions it knows.
+    pub fn release(&self, driver: &Driver) -> (i32, i32) {
+        match self {
+            Self::Nvrtc(nvrtc) => nvrtc.release,
+            Self::Driver(_) => driver.release,
+        }
+    }
+
     pub fn toolchain(&self, target: SmTarget, ordinal: usize) -> Toolchain {
         let assembler = match self {
             Self::Nvrtc(_) => Assembler::Nvrtc,

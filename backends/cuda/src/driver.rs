@@ -106,7 +106,8 @@ pub struct Driver {
     setup: Setup,
     pub count: usize,
     /// That of the newest CUDA that it runs.
-    pub major_version: i32,
+    /// The major and the minor version of the newest CUDA that it runs.
+    pub release: (i32, i32),
 }
 
 impl Driver {
@@ -136,7 +137,7 @@ impl Driver {
             jit: jit.map_err(too_old)?,
             setup: setup.map_err(too_old)?,
             count: 0,
-            major_version: 0,
+            release: (0, 0),
         };
         let (mut count, mut version) = (0, 0);
         // SAFETY: each pointer is to something that is there to be written.
@@ -153,11 +154,12 @@ impl Driver {
                 (driver.setup.cuDriverGetVersion)(&mut version),
             )?;
         }
-        (driver.count, driver.major_version) = (count.try_into().unwrap_or(0), version / 1000);
-        if driver.major_version < 12 {
+        driver.count = count.try_into().unwrap_or(0);
+        driver.release = (version / 1000, version % 1000 / 10);
+        if driver.release.0 < 12 {
             return Err(format!(
                 "the driver runs CUDA {} only, and 12 is needed. {CURE}",
-                driver.major_version
+                driver.release.0
             ));
         }
         Ok(driver)

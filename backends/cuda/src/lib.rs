@@ -115,11 +115,12 @@ struct Cuda {
 impl Cuda {
     fn open(ordinal: usize, choose: fn(Needs) -> Compiler) -> Result<Self, String> {
         let driver = Driver::get()?;
-        let description = driver.describe_device(ordinal)?;
+        let mut description = driver.describe_device(ordinal)?;
         let compiler = choose(Needs {
             target: description.target,
-            driver_major: Some(driver.major_version),
+            driver_major: Some(driver.release.0),
         });
+        description.info.has_vector_updates &= compiler.release(driver) >= (12, 1);
         Ok(Self {
             driver,
             ordinal,

@@ -26,7 +26,7 @@ functions! {
 
 pub struct Nvrtc {
     /// Its major and minor version.
-    release: (i32, i32),
+    pub release: (i32, i32),
     rtc: Rtc,
     log: Output,
     cubin: Output,

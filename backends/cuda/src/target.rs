@@ -43,6 +43,8 @@ impl SmTarget {
             _ => None,
         };
         info.has_copy_engine = self.0 == 90;
+        info.has_vector_updates = self.0 >= 90;
+        info.has_subgroup_barrier = true;
         info
     }
 }

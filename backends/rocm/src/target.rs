@@ -232,6 +232,7 @@ impl GfxTarget {
         info.target = self.to_string();
         info.subgroup_size = self.wave_size();
         info.matrix_unit = self.matrix_unit();
+        info.has_subgroup_barrier = true;
         info.limits.shared_bytes = self.shared_bytes();
         // HIP counts a grid in threads, with 32 bits for each axis.
         info.limits.grid[0] = u32::MAX / info.limits.workgroup_len as u32;

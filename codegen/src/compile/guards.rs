@@ -30,16 +30,21 @@ fn is_headroom(value: Value, definitions: &HandleMap<Value, Expr>) -> bool {
 }
 
 /// The tests of an item's position that a branch or a selection depends on.
-pub fn of_position(kernel: &Kernel) -> Vec<Value> {
+///
+/// With tiles, a test that the whole group shares counts too if it is part of one of those, as that of a
+/// fragment's columns is.
+pub fn of_position(kernel: &Kernel, has_tiles: bool) -> Vec<Value> {
     let uniformity = Uniformity::new(kernel, Loads::MayRace);
+    let varies = |&value: &Value| !uniformity.of(value).is_uniform();
     let mut conditions = Vec::new();
     kernel.body.walk(&mut |inst| {
         if let Op::If { cond, .. } | Op::Eval(Expr::Select(cond, ..)) = inst.op {
             conditions.push(cond);
         }
     });
+    conditions.retain(|it| !has_tiles || varies(it));
     let mut guards = comparisons(kernel, conditions);
-    guards.retain(|&guard| !uniformity.of(guard).is_uniform());
+    guards.retain(|it| has_tiles || varies(it));
     guards
 }
 

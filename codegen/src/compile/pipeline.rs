@@ -7,9 +7,10 @@ use gridlane_ir::passes::pipeline::Stage;
 use gridlane_ir::passes::simplify::{simplify, simplify_bounded_loops};
 use gridlane_ir::passes::specialise::{Constants, specialise};
 use gridlane_ir::passes::{
-    assume, cancel, checks, forward, licm, merge_arms, narrow, normalise, promote, reroll, tables,
-    zeroing,
+    assume, cancel, checks, forward, licm, merge_arms, narrow, normalise, promote, reroll,
+    sink_loads, tables, zeroing,
 };
+use gridlane_ir::target::Strategy;
 
 /// The context of the passes that run once for each set of constants.
 pub struct Specialising<'a> {
@@ -79,20 +80,24 @@ pub fn optimising<'a>() -> [Stage<Optimising<'a>>; 5] {
 }
 
 /// These keep values in registers and share code, on every device that optimises.
-pub fn sharing() -> [Stage<()>; 6] {
+pub fn sharing() -> [Stage<Strategy>; 7] {
     [
-        Stage::new("licm", |mut kernel, ()| {
+        Stage::new("licm", |mut kernel, _| {
             licm::hoist_invariants(&mut kernel);
             Ok(kernel)
         }),
-        Stage::new("forward", |kernel, ()| Ok(forward::forward(&kernel))),
-        Stage::new("promote", |kernel, ()| {
+        Stage::new("forward", |kernel, _| Ok(forward::forward(&kernel))),
+        Stage::new("promote", |kernel, _| {
             Ok(simplify(&promote::promote(&kernel)))
         }),
-        Stage::new("forward", |kernel, ()| Ok(forward::forward(&kernel))),
-        Stage::new("merge-arms", |kernel, ()| {
+        Stage::new("forward", |kernel, _| Ok(forward::forward(&kernel))),
+        Stage::new("sink-loads", |kernel, strategy| match strategy {
+            Strategy::Gpu => Ok(sink_loads::sink_loads(kernel)),
+            _ => Ok(kernel),
+        }),
+        Stage::new("merge-arms", |kernel, _| {
             Ok(merge_arms::merge_arms(&kernel))
         }),
-        Stage::new("simplify", |kernel, ()| Ok(simplify(&kernel))),
+        Stage::new("simplify", |kernel, _| Ok(simplify(&kernel))),
     ]
 }

@@ -4,6 +4,7 @@ use gridlane_ir::abi::{Logs, WordLayout};
 use gridlane_ir::analysis::interval::Interval;
 use gridlane_ir::analysis::ranges::{self, Facts, Ranges};
 use gridlane_ir::ir::*;
+use gridlane_ir::passes::barriers::widen_barriers;
 use gridlane_ir::passes::pipeline::{dump, run};
 use gridlane_ir::passes::specialise::Constants;
 use gridlane_ir::target::{DeviceInfo, Strategy};
@@ -40,7 +41,7 @@ impl Simplified {
             has_registers: info.strategy == Strategy::Gpu,
             tables: Vec::new(),
         };
-        let mut ir = run(first, source.ir.clone(), &mut cx)?;
+        let mut ir = run(first, widen_barriers(&source.ir, info)?, &mut cx)?;
         check_shared(&ir.header, info)?;
         if info.strategy != Strategy::Verbatim {
             ir = run(rest, ir, &mut cx)?;
@@ -75,7 +76,7 @@ impl Specialised {
         let mut guards = overflow_guards.clone();
         // Elsewhere such a guard costs little, and deciding it would make more sizes into variants.
         if source.observes_group {
-            guards.extend(guards::of_position(&ir));
+            guards.extend(guards::of_position(&ir, source.has_tiles));
         }
         let mut edge_guards = Vec::new();
         if source.has_tiles {
@@ -340,7 +341,7 @@ impl Specialised {
                 full_groups,
             };
             let Ok(ir) = run(&pipeline::optimising(), ir, &mut cx);
-            let Ok(ir) = run(&pipeline::sharing(), ir, &mut ());
+            let Ok(ir) = run(&pipeline::sharing(), ir, &mut { info.strategy });
             ir
         };
         let interior = key.interior.as_ref().map(|facts| optimise(facts, false));

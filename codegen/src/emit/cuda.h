@@ -16,6 +16,7 @@ GL void gl_spin() { asm volatile(""); }
 #define gl_group_y() blockIdx.y
 #define gl_group_z() blockIdx.z
 #define gl_barrier() __syncthreads()
+#define gl_subgroup_barrier() __syncwarp()
 #define gl_barrier_any(vote) __syncthreads_or(vote)
 #define gl_shuffle(x, lane) __shfl_sync(~0u, x, lane)
 #define gl_shuffle_within(value, mask, lanes) \
@@ -45,6 +46,14 @@ GL f64 gl_atomic_add(f64* p, f64 x) {
     seen = atomicCAS((u64*)p, old, gl_bits<u64>(gl_bits<f64>(old) + x));
     if (seen == old) return gl_bits<f64>(old);
   }
+}
+#endif
+#if __CUDA_ARCH__ >= 900
+GL void gl_add_vector(f32* p, f32 a, f32 b) {
+  asm volatile("red.global.add.v2.f32 [%0], {%1, %2};" :: "l"(p), "f"(a), "f"(b));
+}
+GL void gl_add_vector(f32* p, f32 a, f32 b, f32 c, f32 d) {
+  asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};" :: "l"(p), "f"(a), "f"(b), "f"(c), "f"(d));
 }
 #endif
 #define gl_atomic_min atomicMin

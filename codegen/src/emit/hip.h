@@ -21,6 +21,11 @@ GL void gl_barrier() {
   __builtin_amdgcn_s_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
+GL void gl_subgroup_barrier() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
 #define gl_shuffle(x, lane) (u32) __builtin_amdgcn_ds_bpermute((lane) << 2, x)
 
 // DPP moves a value within a row of 16 lanes as part of another instruction, and a swizzle needs no address.

@@ -24,7 +24,7 @@ use gridlane_ir::analysis::def_use::DefUse;
 use gridlane_ir::analysis::loops::{CountedExit, Loop, is_loop};
 use gridlane_ir::ir::*;
 
-use crate::gpu::NativeGroup;
+use crate::gpu::{NativeGroup, is_pipelined};
 use expr::c_type;
 use memories::{Layout, Place};
 use workarounds::Workarounds;
@@ -121,7 +121,7 @@ fn resident_groups(kernel: &Kernel, group: NativeGroup) -> Option<u32> {
             .label()
             .is_some_and(|label| kernel.labels[label].is_unrolled())
     };
-    (kernel.body.any(&is_unrolled) || kernel.multiplies_by_warpgroups()).then_some(group.resident)
+    (kernel.body.any(&is_unrolled) || is_pipelined(kernel)).then_some(group.resident)
 }
 
 fn launch_bounds(kernel: &Kernel, group: NativeGroup, dialect: Dialect) -> String {
@@ -359,8 +359,13 @@ impl<'a> Printer<'a> {
                     operands[1..].join(", ")
                 )
             }
+            Op::Atomic { .. } if inst.results.len() > 1 => {
+                let (address, values) = (self.address(inst), operands[1..].join(", "));
+                return self.line(&format!("gl_add_vector({address}, {values});"));
+            }
             Op::Atomic { op, .. } => self.atomic(inst, *op, &operands[1..]),
             Op::Barrier => "gl_barrier()".to_owned(),
+            Op::SubgroupBarrier => "gl_subgroup_barrier()".to_owned(),
             Op::Collective { scope, op, .. } => collective(*scope, *op, &operands),
             Op::If { .. } | Op::Block { .. } | Op::Loop { .. } => return self.construct(inst),
             op @ (Op::Allocate { .. }

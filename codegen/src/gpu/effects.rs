@@ -120,7 +120,7 @@ impl Pass for Effects {
                 memory,
                 index,
                 operands,
-            } => {
+            } if operands.len() == 1 => {
                 let (index, operand) = (r.value(*index), r.value(operands[0]));
                 return one(update(&mut r.b, *op, *memory, index, operand));
             }

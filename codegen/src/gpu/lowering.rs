@@ -46,7 +46,8 @@ impl<'a> Lowering<'a> {
             schedule,
             layout: WordLayout::of(&kernel.header),
             interior: items.interior.cloned(),
-            needs_whole_subgroups: polls || has(|op| matches!(op, Op::Collective { .. })),
+            needs_whole_subgroups: polls
+                || has(|op| matches!(op, Op::Collective { .. } | Op::SubgroupBarrier)),
         }
     }
 

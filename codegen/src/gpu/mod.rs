@@ -32,4 +32,4 @@ pub use mapping::{Mapping, NativeGroup};
 pub use schedule::{Action, Schedule};
 pub(crate) use staging::can_stage;
 pub(crate) use tables::lookup_tables;
-pub(crate) use tiles::resident_groups;
+pub(crate) use tiles::{is_pipelined, resident_groups};

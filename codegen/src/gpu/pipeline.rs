@@ -33,7 +33,7 @@ const MAX_BLIND_UNROLLED: usize = 256;
 const MIN_DEFERRED_TRIPS: u32 = 8;
 
 /// Applies a schedule. The cost model judges the result.
-pub fn scheduling<'a>() -> [Pass<'a>; 28] {
+pub fn scheduling<'a>() -> [Pass<'a>; 29] {
     [
         // These see one item.
         Stage::new("share-among-lanes", share_among_lanes),
@@ -102,6 +102,9 @@ pub fn scheduling<'a>() -> [Pass<'a>; 28] {
                 true => tables::cache(&kernel, cx).ok_or(Illegal),
                 false => Ok(kernel),
             }
+        }),
+        Stage::new("vectorise-updates", |kernel, cx| {
+            Ok(atomics::vectorise(kernel, cx))
         }),
     ]
 }

@@ -11,13 +11,14 @@
 //!                                  barrier
 //! ```
 //!
-//! To follow it, an inactive item must still make the uniform loads that steer it. Those answer to a
-//! second flag, `steering`, which only a check that fails for a whole subgroup clears.
+//! To follow it, an inactive item must still make the uniform loads that steer it. So there is a flag for
+//! each [`Level`], which only a check that fails for all of that level clears. A subgroup with no item may
+//! fail one of its own. That is no fault, and it must still follow its workgroup.
 //!
 //! None of this is needed until a check could fail for only a part of a full group. Up to there, the
 //! threads all stop together.
 
-use gridlane_ir::analysis::uniformity::{Loads, Uniformity};
+use gridlane_ir::analysis::uniformity::{Loads, Uniformity, Variation};
 use gridlane_ir::ir::*;
 use gridlane_ir::passes::rewrite::{Pass, Rewriter, one};
 use gridlane_ir::passes::specialise;
@@ -94,8 +95,7 @@ fn copy_where(r: &mut Rewriter<'_>, present: Value, subgroup_size: usize) {
             has_checks,
             is_intact: all_present,
             present,
-            active: r.b.var(present),
-            steering: r.b.var(truth),
+            flags: [present, truth, truth].map(|it| r.b.var(it)),
             end,
             poll_at_barrier: false,
             entered_loop: None,
@@ -170,6 +170,24 @@ impl Pass for Leave<'_> {
     }
 }
 
+/// The items that agree on something.
+#[derive(Clone, Copy)]
+enum Level {
+    Item,
+    Subgroup,
+    Workgroup,
+}
+
+impl Level {
+    fn of(variation: Variation) -> Self {
+        match variation.is_uniform() {
+            true => Self::Workgroup,
+            false if variation.by_lane() => Self::Item,
+            false => Self::Subgroup,
+        }
+    }
+}
+
 /// For code that every item runs.
 struct Predicate {
     uniformity: Uniformity,
@@ -178,8 +196,8 @@ struct Predicate {
     /// Whether every item is sure to be active.
     is_intact: bool,
     present: Value,
-    active: Var,
-    steering: Var,
+    /// For each level, whether it is active.
+    flags: [Var; 3],
     /// The end of the kernel.
     end: Label,
     /// Whether the next barrier is to ask if the group has a fault.
@@ -191,8 +209,10 @@ struct Predicate {
 struct Loop {
     label: Label,
     results: Vec<Type>,
-    /// Whether the lanes of a subgroup may run different iterations.
+    /// Whether only some lanes of a subgroup may reach it.
     is_divergent: bool,
+    /// The items that are to leave it together.
+    level: Level,
 }
 
 impl Pass for Predicate {
@@ -216,7 +236,7 @@ impl Pass for Predicate {
                 operands,
             } => return one(self.collective(r, *scope, *op, operands)),
             Op::Tile { op, .. } if !op.shared().is_empty() => {
-                let mut gate = r.b.get(self.active);
+                let mut gate = self.is_active(r, Level::Item);
                 if let Some(scope) = op.sync_scope() {
                     gate =
                         r.b.collective(scope, Collective::Reduce(Combine::All), &[gate]);
@@ -225,17 +245,24 @@ impl Pass for Predicate {
                 return r.b.when_or_zeros(gate, |b| b.push(op, &types));
             }
             Op::Load { .. } | Op::Store { .. } | Op::Atomic { .. } | Op::Print { .. } => {
-                let steers = self.steers(inst) && !self.uniformity.control(inst).by_lane();
-                let gate = r.b.get(if steers { self.steering } else { self.active });
+                let level = match self.steers(inst) {
+                    true => self.level(inst, &inst.results),
+                    false => Level::Item,
+                };
+                let gate = self.is_active(r, level);
                 let (op, types) = (r.leaf(&inst.op), r.types(&inst.results));
                 return r.b.when_or_zeros(gate, |b| b.push(op, &types));
             }
             Op::Loop { label, .. } if self.concerns_everyone(inst) => {
-                let is_divergent = self.uniformity.control(inst).by_lane();
+                let control = self.uniformity.control(inst);
                 self.entered_loop = Some(Loop {
                     label: *label,
                     results: r.types(&inst.results),
-                    is_divergent,
+                    is_divergent: control.by_lane(),
+                    level: match (control | self.uniformity.exits(*label)).is_uniform() {
+                        true => Level::Workgroup,
+                        false => Level::Subgroup,
+                    },
                 });
                 return r.copy(self, inst);
             }
@@ -256,6 +283,16 @@ impl Pass for Predicate {
 }
 
 impl Predicate {
+    fn is_active(&self, r: &mut Rewriter<'_>, level: Level) -> Value {
+        r.b.get(self.flags[level as usize])
+    }
+
+    /// The items that reach an instruction together, and agree on these values there.
+    fn level(&self, inst: &Inst, values: &[Value]) -> Level {
+        let variations = values.iter().map(|&it| self.uniformity.of(it));
+        Level::of(variations.fold(self.uniformity.control(inst), |all, it| all | it))
+    }
+
     /// Whether it is a check that could fail for only some of the group.
     fn may_part(&self, inst: &Inst) -> bool {
         matches!(inst.op, Op::Check { ok, .. }
@@ -266,7 +303,7 @@ impl Predicate {
     fn start_iteration(&mut self, r: &mut Rewriter<'_>, entered: Loop, body: &Region) {
         let is_barrier = |inst: &Inst| inst.op.sync_scope() == Some(Scope::Workgroup);
         let leave = if entered.is_divergent {
-            let active = r.b.get(self.active);
+            let active = self.is_active(r, Level::Item);
             r.b.not(active)
         } else if !self.has_checks {
             return;
@@ -278,13 +315,13 @@ impl Predicate {
             }
             return;
         } else {
-            let faulted = self.faulted(r);
+            let faulted = self.has_stopped(r, entered.level);
             let any = r.b.collective(
                 Scope::Subgroup,
                 Collective::Reduce(Combine::Any),
                 &[faulted],
             );
-            self.clear_if(r, any, &[self.active, self.steering]);
+            self.stop_if(r, any, entered.level);
             any
         };
         let label = r.label(entered.label);
@@ -308,12 +345,12 @@ impl Predicate {
     }
 
     fn for_active_items(&self, r: &mut Rewriter<'_>, inst: &Inst) -> Values {
-        let (active, results) = (r.b.get(self.active), r.types(&inst.results));
+        let (active, results) = (self.is_active(r, Level::Item), r.types(&inst.results));
         r.b.open();
         let values = r.in_block(&results, |r, label| {
             r.copy(
                 &mut Leave {
-                    active: self.active,
+                    active: self.flags[Level::Item as usize],
                     label,
                     results: &results,
                 },
@@ -327,9 +364,10 @@ impl Predicate {
         r.b.push_if(active, then, otherwise)
     }
 
-    fn clear_if(&self, r: &mut Rewriter<'_>, cond: Value, flags: &[Var]) {
+    /// Clears the flags of a level and of those within it.
+    fn stop_if(&self, r: &mut Rewriter<'_>, cond: Value, level: Level) {
         let keep = r.b.not(cond);
-        for &flag in flags {
+        for &flag in &self.flags[..=level as usize] {
             let old = r.b.get(flag);
             let new = r.b.and(old, keep);
             r.b.set(flag, new);
@@ -344,20 +382,16 @@ impl Predicate {
         message: MessageId,
         values: &[Value],
     ) {
-        let (failed, active) = (r.b.not(r.value(ok)), r.b.get(self.active));
+        let (failed, active) = (r.b.not(r.value(ok)), self.is_active(r, Level::Item));
         let reports = r.b.and(active, failed);
         let silent = r.b.not(reports);
         fault(r, silent, false, message, values);
-        let together = !(self.uniformity.of(ok) | self.uniformity.control(inst)).by_lane();
-        self.clear_if(
-            r,
-            failed,
-            &[self.active, self.steering][..1 + usize::from(together)],
-        );
+        self.stop_if(r, failed, self.level(inst, &[ok]));
     }
 
-    fn faulted(&self, r: &mut Rewriter<'_>) -> Value {
-        let (active, steering) = (r.b.get(self.active), r.b.get(self.steering));
+    /// Whether the item has faulted, or all of its level have stopped.
+    fn has_stopped(&self, r: &mut Rewriter<'_>, level: Level) -> Value {
+        let (active, steering) = (self.is_active(r, Level::Item), self.is_active(r, level));
         let (inactive, stopped) = (r.b.not(active), r.b.not(steering));
         let faulted = r.b.and(self.present, inactive);
         r.b.binary(BinaryOp::Or, faulted, stopped)
@@ -365,7 +399,7 @@ impl Predicate {
 
     /// A barrier, after which the whole group stops if any of it has faulted.
     fn poll_group(&self, r: &mut Rewriter<'_>) {
-        let faulted = self.faulted(r);
+        let faulted = self.has_stopped(r, Level::Workgroup);
         let any = r.b.collective(
             Scope::Workgroup,
             Collective::Reduce(Combine::Any),
@@ -382,7 +416,7 @@ impl Predicate {
         op: Collective,
         operands: &[Value],
     ) -> Value {
-        let (active, mut operands) = (r.b.get(self.active), r.values(operands));
+        let (active, mut operands) = (self.is_active(r, Level::Item), r.values(operands));
         let ty = r.b.ty(operands[0]);
         let nothing = match op {
             Collective::Reduce(combine) => combine.identity(ty),

@@ -65,7 +65,7 @@ pub fn advise(items: &Kernel, threads: &Kernel, cx: &Lowering<'_>) -> Vec<Advice
     {
         let memory = &threads.header.memories[access.memory];
         if access.kind == AccessKind::Atomic {
-            if model::contention(access, cx) >= CONTENDED
+            if model::contention(access, Setting::of(cx)) >= CONTENDED
                 && !cx.schedule.privatises
                 && !cx.schedule.aggregates
             {

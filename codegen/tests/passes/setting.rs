@@ -9,7 +9,7 @@ use gridlane_ir::analysis::ranges::{self, Facts};
 use gridlane_ir::ir::*;
 use gridlane_ir::passes::pipeline::Stage;
 use gridlane_ir::passes::specialise::Constants;
-use gridlane_ir::target::{DeviceInfo, DeviceKind, MatrixUnit};
+use gridlane_ir::target::{DeviceInfo, DeviceKind, MatrixUnit, Strategy};
 
 pub fn pass_names() -> BTreeSet<&'static str> {
     let mut names = BTreeSet::new();
@@ -97,6 +97,7 @@ impl<'a> Setting<'a> {
             ("ampere", []) => self.info.matrix_unit = Some(MatrixUnit::Ampere),
             ("hopper", []) => self.info.matrix_unit = Some(MatrixUnit::Hopper),
             ("engine", []) => self.info.has_copy_engine = true,
+            ("vectors", []) => self.info.has_vector_updates = true,
             ("shared", &[bytes]) => self.info.limits.shared_bytes = bytes as u64,
             ("factors", _) => schedule.mapping.factors = numbers,
             ("adjacent", []) => schedule.mapping.adjacent = true,
@@ -136,7 +137,7 @@ impl<'a> Setting<'a> {
             };
             run_named(&pipeline::specialising(), pass, kernel, &mut specialising)
                 .or_else(|| run_named(&pipeline::optimising(), pass, kernel, &mut optimising))
-                .or_else(|| run_named(&pipeline::sharing(), pass, kernel, &mut ()))
+                .or_else(|| run_named(&pipeline::sharing(), pass, kernel, &mut Strategy::Gpu))
                 .or_else(|| run_named(&gpu::pipeline::scheduling(), pass, kernel, &mut lowering))
                 .or_else(|| run_named(&gpu::pipeline::finishing(), pass, kernel, &mut lowering))
                 .unwrap_or_else(|| panic!("no such pass: {pass}"))

@@ -23,6 +23,11 @@ pub fn register(cases: &mut Registry) {
     register_case::<u64>(cases, "bits", bits::<u64>);
     register_case::<f32>(cases, "special_values", special_values::<f32>);
     register_case::<f64>(cases, "special_values", special_values::<f64>);
+    cases.add("rows_of_2_floats", rows_of_floats::<2>);
+    cases.add("rows_of_3_floats", rows_of_floats::<3>);
+    cases.add("rows_of_4_floats", rows_of_floats::<4>);
+    cases.add("rows_of_6_floats", rows_of_floats::<6>);
+    cases.add("rows_of_7_floats", rows_of_floats::<7>);
     add!(cases:
         tickets_are_unique,
         a_retry_loop,
@@ -231,6 +236,26 @@ fn sums_wrap(device: &AnyDevice) -> Checked {
     let mut cell = Array::from_slice(device, &[i32::MAX])?;
     add_one(&mut cell).launch(3)?;
     elements(cell.to_vec()?, [i32::MIN + 2])
+}
+
+/// A GPU may add several of a row at once, wherever it starts. Every sum is exact.
+fn rows_of_floats<const N: usize>(device: &AnyDevice) -> Checked {
+    #[kernel]
+    fn spread<const N: usize>(rows: &[[Atomic<f32>; N]], keys: &[u32]) {
+        let row = &rows[keys[global_id()] as usize];
+        for column in (0..N).rev() {
+            row[column].fetch_add((global_id() + 1000 * column) as f32);
+        }
+    }
+    let keys = Vec::from_iter((0..ITEMS as u32).map(|item| item / 3 * 7 % 11));
+    let (mut rows, mut want) = (Array::zeros(device, 11)?, [[0.0; N]; 11]);
+    spread::<N>(&mut rows, &Array::from_slice(device, &keys)?).launch(ITEMS)?;
+    for (item, &key) in keys.iter().enumerate() {
+        for (column, sum) in want[key as usize].iter_mut().enumerate() {
+            *sum += (item + 1000 * column) as f32;
+        }
+    }
+    elements(rows.to_vec()?, want)
 }
 
 /// The window starts and ends within a word, and every sum is exact.

@@ -32,6 +32,9 @@ pub fn register(cases: &mut Registry) {
         shuffles_of_compound_values[SUBGROUPS],
         in_one_subgroup_only[SUBGROUPS],
         a_sum_by_shuffles[SUBGROUPS],
+        an_absent_subgroup_stops_no_other[SUBGROUPS],
+        lanes_trade_across_a_barrier[SUBGROUPS],
+        a_barrier_in_some_subgroups_only[SUBGROUPS],
     );
 }
 
@@ -449,6 +452,88 @@ fn in_one_subgroup_only(device: &AnyDevice) -> Checked {
         [peers.start % 3 * peers.len() + if is_second { peers.sum() } else { 0 }]
     };
     elements(each_item(device, sums)?, (0..ITEMS).map(expected))
+}
+
+/// The subgroups that have no item would index `scales` out of bounds, and divide by zero.
+fn an_absent_subgroup_stops_no_other(device: &AnyDevice) -> Checked {
+    #[kernel(workgroup = 256)]
+    fn relay(x: &mut [u32], scales: &[u32], counts: &[u32]) {
+        let mut slots = shared::<u32, _>(256);
+        let step = scales[subgroup::id()] + subgroup::sum(8) / subgroup::sum(1);
+        let mut rounds = 0;
+        for &count in counts {
+            rounds += count;
+        }
+        for _ in 0..rounds {
+            slots[local_id()] = x[local_id()];
+            barrier();
+            x[local_id()] = slots[local_id() ^ 1] + step;
+            barrier();
+        }
+    }
+    let size = device.info().subgroup_size;
+    let scales = Vec::from_iter(0..70usize.div_ceil(size) as u32);
+    let mut x = Array::zeros(device, 70)?;
+    let (scales, counts) = (
+        Array::from_slice(device, &scales)?,
+        Array::from_slice(device, &[1, 2])?,
+    );
+    relay(&mut x, &scales, &counts).launch(70)?;
+    let step = |item: usize| (item / size + 8) as u32;
+    elements(
+        x.to_vec()?,
+        (0..70).map(|item| 2 * step(item) + step(item ^ 1)),
+    )
+}
+
+/// Each round moves every value one lane down, in shared memory and then in an array.
+fn lanes_trade_across_a_barrier(device: &AnyDevice) -> Checked {
+    #[kernel(workgroup = GROUP)]
+    fn rotate(x: &mut [u32], rounds: usize) {
+        let mut slots = shared::<u32, _>(GROUP);
+        let (lane, lanes) = (subgroup::lane(), subgroup::sum(1));
+        let next = (lane + 1) % lanes;
+        for _ in 0..rounds {
+            slots[local_id()] = x[global_id()];
+            subgroup::barrier();
+            x[global_id()] = slots[local_id() - lane + next];
+            subgroup::barrier();
+            let passed = x[global_id() - lane + next];
+            subgroup::barrier();
+            x[global_id()] = passed;
+        }
+    }
+    let mut x = Array::from_slice(device, &Vec::from_iter(0..ITEMS as u32))?;
+    rotate(&mut x, 3).launch(ITEMS)?;
+    let expected = |item: usize| {
+        let peers = subgroup_of(device, item);
+        (peers.start + (item - peers.start + 6) % peers.len()) as u32
+    };
+    elements(x.to_vec()?, (0..ITEMS).map(expected))
+}
+
+fn a_barrier_in_some_subgroups_only(device: &AnyDevice) -> Checked {
+    #[kernel(workgroup = 128)]
+    fn reverse(x: &mut [u32]) {
+        let mut slots = shared::<u32, _>(128);
+        for _ in 0..subgroup::id() {
+            slots[local_id()] = x[local_id()];
+            subgroup::barrier();
+            x[local_id()] = slots[local_id() ^ (subgroup::size() - 1)];
+            subgroup::barrier();
+        }
+    }
+    let mut x = Array::from_slice(device, &Vec::from_iter(0..128))?;
+    let (launched, size) = (
+        reverse(&mut x).launch(128),
+        device.info().subgroup_size as u32,
+    );
+    if !device.info().has_subgroup_barrier {
+        return error(launched, &["the whole workgroup waits"]).map(drop);
+    }
+    launched?;
+    let expected = |item: u32| item ^ (item / size % 2 * (size - 1));
+    elements(x.to_vec()?, (0..128).map(expected))
 }
 
 fn a_sum_by_shuffles(device: &AnyDevice) -> Checked {

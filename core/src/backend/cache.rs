@@ -157,16 +157,17 @@ impl Cache {
     fn read(&self, key: u128) -> io::Result<Vec<u8>> {
         require_private(&fs::metadata(&self.directory)?)?;
         let file = File::open(self.path(key))?;
-        require_private(&file.metadata()?)?;
-        let (mut checksum, mut code) = ([0; 16], Vec::new());
-        (&file).read_exact(&mut checksum)?;
-        (&file).take(self.max_bytes).read_to_end(&mut code)?;
-        if checksum != checksum_of(key, &code) {
+        let metadata = file.metadata()?;
+        require_private(&metadata)?;
+        let mut bytes = vec![0; metadata.len().min(self.max_bytes + 16) as usize];
+        (&file).read_exact(&mut bytes)?;
+        let entry = bytes.split_first_chunk();
+        let Some((_, code)) = entry.filter(|&(&sum, code)| sum == checksum_of(key, code)) else {
             return Err(io::Error::other("the entry is damaged"));
-        }
+        };
         // A read-only cache still serves.
         _ = file.set_modified(SystemTime::now());
-        Ok(code)
+        Ok(code.to_vec())
     }
 
     fn write(&self, key: u128, code: &[u8]) -> io::Result<()> {

@@ -16,6 +16,7 @@ use std::panic::Location;
 
 use self::search::{Search, size_class};
 use self::table::Tunings;
+use self::trial::Outputs;
 use crate::backend::Device;
 use crate::runtime::commands::{self, CommandList};
 use crate::{Recording, Result};
@@ -64,6 +65,7 @@ pub fn tune<C: fmt::Debug + Hash, F: FnMut(&C) -> Result<()>>(
         context,
         case: format!("{:?}", classes().collect::<Vec<_>>()),
         labels: candidates.iter().map(|it| format!("{it:?}")).collect(),
+        outputs: Outputs::MayDiffer,
     };
     let subject = commands::suspended(|| search.subject(&mut capture))?;
     if let Some((tuning, signatures)) = search.load(&subject)

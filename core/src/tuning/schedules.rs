@@ -10,6 +10,7 @@ use gridlane_ir::ir::Role;
 use super::result::Tuning;
 use super::search::{Search, size_class};
 use super::table::Tunings;
+use super::trial::Outputs;
 use crate::Result;
 use crate::runtime::commands::CommandList;
 use crate::runtime::definition::LoweredKernel;
@@ -54,6 +55,7 @@ pub(crate) fn tune_schedule(
             context,
             case: format!("{case:?}"),
             labels,
+            outputs: Outputs::Agree,
         };
         let tuning = search.run(&mut |index| {
             // A stored result needs only the first, which tells what the kernel is.

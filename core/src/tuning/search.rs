@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::result::{Trial, Tuning};
-use super::{stored, trial};
+use super::stored;
+use super::trial::{Judge, Outputs};
 use crate::backend::cache;
 use crate::runtime::commands::CommandList;
 use crate::runtime::device::Context;
@@ -22,6 +23,7 @@ pub struct Search {
     /// The size class, and whatever else the result is kept apart by.
     pub case: String,
     pub labels: Vec<String>,
+    pub outputs: Outputs,
 }
 
 /// Which kernels a search is about: those of the first candidate that compiles.
@@ -82,7 +84,7 @@ impl Search {
         subject: &Subject,
         capture: &mut Capture<'_>,
     ) -> Result<(Tuning, Vec<u64>)> {
-        let (mut judge, mut signatures) = (trial::Judge::default(), vec![0; self.labels.len()]);
+        let (mut judge, mut signatures) = (Judge::new(self.outputs), vec![0; self.labels.len()]);
         let outcomes = (0..self.labels.len()).map(|index| {
             let list = capture(index)?;
             signatures[index] = stored::signature(&list);

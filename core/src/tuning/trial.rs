@@ -15,9 +15,17 @@ use crate::{Error, Event, Recording, Result};
 const PATIENCE: Duration = Duration::from_millis(20);
 const RUNS: std::ops::Range<usize> = 2..20;
 
-/// Holds each candidate to the outputs of the first that ran.
-#[derive(Default)]
+/// Whether the candidates of a search could give different outputs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outputs {
+    /// They are the user's, and are each held to the outputs of the first that ran.
+    MayDiffer,
+    /// They are schedules of one launch. Fetching large outputs would take far longer than the trials.
+    Agree,
+}
+
 pub struct Judge {
+    outputs: Outputs,
     expected: Option<Vec<Output>>,
 }
 
@@ -38,6 +46,13 @@ struct StandIn {
 }
 
 impl Judge {
+    pub fn new(outputs: Outputs) -> Self {
+        Self {
+            outputs,
+            expected: None,
+        }
+    }
+
     pub fn time(&mut self, mut list: CommandList) -> Result<Duration> {
         let mut earlier = Taint::default();
         for used in &list.uses {
@@ -67,7 +82,7 @@ impl Judge {
 
         // The first run also warms the code up, so its time does not count.
         run()?;
-        let outputs = stand_ins.iter().map(|it| it.output(&earlier));
+        let outputs = stand_ins.iter().map(|it| it.output(&earlier, self.outputs));
         self.check(outputs.collect::<Result<_>>()?)?;
         let (start, mut best) = (Instant::now(), Duration::MAX);
         for runs in 0..RUNS.end {
@@ -156,10 +171,14 @@ impl StandIn {
     }
 
     /// The faults of `earlier` work are not the candidate's, and are left for the user to find.
-    fn output(&self, earlier: &Taint) -> Result<Output> {
-        let mut bytes = vec![0; self.bytes];
-        // SAFETY: the copy is ours, and of that size.
+    fn output(&self, earlier: &Taint, outputs: Outputs) -> Result<Output> {
+        let mut bytes = match outputs {
+            Outputs::MayDiffer => vec![0; self.bytes],
+            Outputs::Agree => Vec::new(),
+        };
+        // SAFETY: the copy is ours, and of at least that size.
         let mut taint = unsafe { self.copy.peek(0, &mut bytes) }?;
+        self.copy.gather_taint(&mut taint);
         taint.remove(earlier);
         self.copy.report(&taint)?;
         Ok(Output {

@@ -144,6 +144,12 @@ impl Uniformity {
     }
 }
 
+/// The line of a barrier or a collective that only some items might reach. `tables` are as for [`refuse_divergence`].
+pub fn divergent_sync(kernel: &Kernel, tables: &HandleSet<MemoryId>) -> Option<Loc> {
+    let uniformity = Uniformity::knowing(kernel, Loads::MayRace, tables, &|_| false);
+    uniformity.divergent_sync.map(|(loc, ..)| loc)
+}
+
 /// Refuses a kernel with a barrier or a collective that only some items might reach.
 ///
 /// `tables` are the private memories that become read-only buffers before any back end widens it.

@@ -124,13 +124,14 @@ impl<M: Monitor> Group<'_, M> {
     ) -> Result<u64> {
         let offset = index * ty.bytes();
         if self.kernel.header.memories[memory].space != Space::Private {
-            let item = self.global_id(item);
+            let (subgroup, item) = (item / self.subgroup_size(), self.global_id(item));
             self.monitor.access(Access {
                 memory,
                 offset,
                 ty,
                 kind,
                 item,
+                subgroup,
                 loc,
             })?;
         }
@@ -179,10 +180,10 @@ impl<M: Monitor> Group<'_, M> {
             first.is_multiple_of(accessed.len() as u64),
             "a vector access is aligned"
         );
-        for (index, &value) in (first..).zip(accessed) {
+        for (lane, (index, &value)) in (first..).zip(accessed).enumerate() {
             let ty = self.kernel.ty(value);
             let (kind, op, operands) = match &inst.op {
-                Op::Atomic { op, operands, .. } => (AccessKind::Atomic, *op, &operands[..]),
+                Op::Atomic { op, operands, .. } => (AccessKind::Atomic, *op, &operands[lane..]),
                 Op::Store { .. } => (
                     AccessKind::Write(self.get(value, item).bits()),
                     AtomicOp::Store,

@@ -45,6 +45,8 @@ pub struct Access {
     pub kind: AccessKind,
     /// The item's row-major position in the range.
     pub item: u64,
+    /// The number of its subgroup in its workgroup.
+    pub subgroup: usize,
     /// The line of the access.
     pub loc: Loc,
 }
@@ -55,6 +57,8 @@ pub trait Monitor: Send {
     fn start_group(&mut self, _is_partial: bool) {}
     /// The workgroup passes a barrier.
     fn barrier(&mut self) {}
+    /// Its subgroup of this number passes a barrier of its own.
+    fn subgroup_barrier(&mut self, _subgroup: usize) {}
     /// Shared memory is filled with zeros.
     fn allocate(&mut self, _memory: MemoryId) {}
     /// This many items are about to run an instruction that has no regions.
@@ -358,6 +362,12 @@ impl<'a, M: Monitor> Group<'a, M> {
                 self.storage.zero(*memory);
             }
             Op::Barrier => self.monitor.barrier(),
+            Op::SubgroupBarrier => {
+                let size = self.subgroup_size();
+                for lanes in items.chunk_by(|a, b| a / size == b / size) {
+                    self.monitor.subgroup_barrier(lanes[0] / size);
+                }
+            }
             Op::Collective {
                 scope,
                 op,

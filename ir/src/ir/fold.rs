@@ -138,8 +138,13 @@ fn select(b: &mut Builder, cond: Value, x: Value, y: Value) -> Option<Value> {
             let unless = b.not(cond);
             b.binary(Or, unless, x)
         }
-        _ => match b.definition(cond)? {
-            Expr::Unary(UnaryOp::Not, inner) => b.select(inner, y, x),
+        _ => match (b.definition(cond), b.definition(x)) {
+            (Some(Expr::Unary(UnaryOp::Not, inner)), _) => b.select(inner, y, x),
+            // An unrolled loop that may stop early leaves long chains of these, which share their conditions.
+            (_, Some(Expr::Select(inner, chosen, other))) if other == y => {
+                let both = b.and(cond, inner);
+                b.select(both, chosen, y)
+            }
             _ => return None,
         },
     })

@@ -66,6 +66,9 @@ pub enum Op {
     },
     /// A relaxed atomic access to a 32- or 64-bit number in global or shared memory. Its result is
     /// the old value; a store has none. A `u16` has only [`AtomicOp::Load`] and [`AtomicOp::CompareSwap`].
+    ///
+    /// In code that is lowered for a GPU, an addition may be of two or four `f32`s, which lie as those of
+    /// a [`Op::Load`] do. Nothing reads its results.
     Atomic {
         op: AtomicOp,
         memory: MemoryId,
@@ -78,6 +81,8 @@ pub enum Op {
     /// Waits until every item of the workgroup has reached it. Each then sees the others' earlier
     /// writes.
     Barrier,
+    /// The same for the items of a subgroup. Only a device that says it has one is handed it.
+    SubgroupBarrier,
     /// Exchanges values among the items of the scope, which must all reach it. It orders no memory access.
     Collective {
         scope: Scope,
@@ -215,7 +220,7 @@ macro_rules! list_operands {
     ($op:expr, $iter:ident, $of_expr:expr) => {{
         let (first, rest) = match $op {
             Op::Eval(expr) => return $of_expr(expr),
-            Op::Barrier | Op::Block { .. } | Op::Get(_) => (None, None),
+            Op::Barrier | Op::SubgroupBarrier | Op::Block { .. } | Op::Get(_) => (None, None),
             Op::Load { index: first, .. }
             | Op::Allocate { len: first, .. }
             | Op::If { cond: first, .. }
@@ -339,6 +344,7 @@ impl Op {
     pub fn sync_scope(&self) -> Option<Scope> {
         match self {
             Self::Barrier | Self::Allocate { .. } => Some(Scope::Workgroup),
+            Self::SubgroupBarrier => Some(Scope::Subgroup),
             Self::Collective {
                 op: Collective::ShuffleWithin(_),
                 ..

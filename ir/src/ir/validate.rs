@@ -232,7 +232,7 @@ impl Validator<'_> {
                 let is_float = |ty: &Type| ty.is_float() || ty.is_half();
                 results == [ty] && pairs.len() % 2 == 0 && operands.iter().all(is_float)
             }
-            (Op::Barrier, _) => true,
+            (Op::Barrier | Op::SubgroupBarrier, _) => true,
             _ => false,
         };
         if well_typed {
@@ -326,6 +326,9 @@ fn atomic_type(op: AtomicOp, operands: &[Type], results: &[Type]) -> Option<Type
         AtomicOp::Load => (0, 1),
         AtomicOp::Store => (1, 0),
         AtomicOp::CompareSwap => (2, 1),
+        AtomicOp::Update(Add) if ty == Type::F32 && matches!(operands.len(), 2 | 4) => {
+            (operands.len(), operands.len())
+        }
         AtomicOp::Swap | AtomicOp::Update(Add | Sub | Min | Max) => (1, 1),
         AtomicOp::Update(And | Or | Xor) if ty.is_int() => (1, 1),
         AtomicOp::Update(_) => return None,

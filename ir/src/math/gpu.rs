@@ -50,9 +50,9 @@ fn usual<'a>(function: MathFn, x: Term<'a>, by: &dyn Estimates) -> Option<Term<'
     Some(match function {
         MathFn::Exp => single::exp(x, by),
         MathFn::Exp2 => single::exp2(x, by),
-        MathFn::Ln => Logarithm::without_division(x).natural(),
-        MathFn::Log2 => Logarithm::without_division(x).binary(),
-        MathFn::Log10 => Logarithm::without_division(x).decimal(),
+        MathFn::Ln => Logarithm::from_estimate(x, by).natural(),
+        MathFn::Log2 => Logarithm::from_estimate(x, by).binary(),
+        MathFn::Log10 => Logarithm::from_estimate(x, by).decimal(),
         MathFn::Ln1p => single::ln_1p(x, by),
         MathFn::Cbrt => single::cbrt(x, by),
         MathFn::Asin => single::atan2(x, identities::other_side(x)),

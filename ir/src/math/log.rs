@@ -3,6 +3,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, LOG10_2, LOG10_E};
 
 use super::*;
+use crate::ir::BinaryOp;
 
 /// The greatest square of `(m - 1) / (m + 1)`.
 const LARGEST_SQUARE: f64 = 0.0295;
@@ -42,7 +43,8 @@ fn split(x: Term<'_>) -> (Term<'_>, Term<'_>) {
 
 /// A number's `n` and `ln m`, from which its logarithm to any base follows.
 pub(super) struct Logarithm<'a> {
-    x: Term<'a>,
+    /// The number, unless `n` is already what its logarithm is at the [edges](with_edges).
+    x: Option<Term<'a>>,
     n: Term<'a>,
     ln_m: Term<'a>,
 }
@@ -58,38 +60,58 @@ impl<'a> Logarithm<'a> {
             2.0 / f64::from(2 * n + 1)
         });
         let ln_m = tail.mul_add(square, -f).mul_add(s, f);
-        Self { x, n, ln_m }
+        Self {
+            x: Some(x),
+            n,
+            ln_m,
+        }
     }
 
-    /// For an `f32`, by a longer polynomial.
-    pub fn without_division(x: Term<'a>) -> Self {
-        let (n, m) = split(x);
-        let f = m - 1.0;
+    /// For an `f32`, by a longer polynomial. `n` is the estimate, rounded.
+    pub fn from_estimate(x: Term<'a>, by: &dyn Estimates) -> Self {
+        let (fraction, shifter) = (fraction_bits(Type::F32), integer_shifter(Type::F32));
+        let is_subnormal = x.below(f64::from(f32::MIN_POSITIVE));
+        let normal = x.unless(is_subnormal, x * 2f64.powi(fraction as i32));
+        let shifted = by.log2(normal) + shifter;
+        let n = shifted - shifter;
+        let n = n.unless(is_subnormal, n - fraction as f64);
+        // An infinity or a NaN in `n` decides the result, so long as the other part is finite.
+        let m = (normal.bits() - (shifted.bits() << fraction)).bitcast(Type::F32);
+        let f = m.abs().binary(BinaryOp::Min, 2.0) - 1.0;
         let ln_m = (polynomial(f, &NEAR_ONE) * f).mul_add(f, f);
-        Self { x, n, ln_m }
+        Self { x: None, n, ln_m }
+    }
+
+    fn finish(&self, logarithm: Term<'a>) -> Term<'a> {
+        self.x.map_or(logarithm, |x| with_edges(x, logarithm))
     }
 
     pub fn natural(self) -> Term<'a> {
-        with_edges(self.x, self.n.mul_add(LN_2, self.ln_m))
+        self.finish(self.n.mul_add(LN_2, self.ln_m))
     }
 
     /// `ln(1 + x)`, where this is the logarithm of that sum as it was rounded.
     pub fn of_one_plus(self, x: Term<'a>, divide: impl Division<'a>) -> Term<'a> {
-        let Self { x: sum, n, ln_m } = self;
+        let (sum, Self { n, ln_m, .. }) = (x + 1.0, self);
         let lost_in_sum = divide(x - (sum - 1.0), sum);
         with_edges(sum, n.mul_add(LN_2, ln_m + lost_in_sum)).unless(x.equals(0.0), x)
     }
 
     pub fn binary(self) -> Term<'a> {
-        with_edges(self.x, self.ln_m.mul_add(LOG2_E, self.n))
+        self.finish(self.ln_m.mul_add(LOG2_E, self.n))
     }
 
     /// For an `f64` it is exact at the powers of 10, whose digits people count with it.
     pub fn decimal(self) -> Term<'a> {
         const LOG10_2_TAIL: f64 = -2.8037281277851704e-18;
-        let Self { x, n, ln_m } = self;
-        let Pair { high, low } = Pair::constant(x, LOG10_2, LOG10_2_TAIL);
-        with_edges(x, n.mul_add(high, ln_m.mul_add(LOG10_E, n * low)))
+        let Self { n, ln_m, .. } = self;
+        // An `f32`'s parts are both positive, since its `n` may be infinite.
+        let below = f64::from((LOG10_2 as f32).next_down());
+        let (high, low) = match n.ty() {
+            Type::F32 => (below, LOG10_2 - below),
+            _ => (LOG10_2, LOG10_2_TAIL),
+        };
+        self.finish(n.mul_add(high, ln_m.mul_add(LOG10_E, n * low)))
     }
 }
 

@@ -12,6 +12,8 @@ use crate::ir::BinaryOp::{Max, Min};
 pub trait Estimates {
     /// `2^x`, within 2 ULP of the correctly rounded result.
     fn exp2<'a>(&self, x: Term<'a>) -> Term<'a>;
+    /// The logarithm to base 2, within 2^-15. It is right where that is infinite or a NaN.
+    fn log2<'a>(&self, x: Term<'a>) -> Term<'a>;
     /// `1 / x`, within 1 ULP.
     fn reciprocal<'a>(&self, x: Term<'a>) -> Term<'a>;
 }
@@ -41,18 +43,18 @@ const ATAN: [f64; 9] = [
 
 /// `e^x = 2^r * 2^n`. Only `n` is clamped, so an overflow, an underflow and a NaN all come by way of `r`.
 pub(super) fn exp<'a>(x: Term<'a>, by: &dyn Estimates) -> Term<'a> {
-    const LEAST: f64 = -125.0;
-    const SPAN: f64 = 128.0 - LEAST;
+    const LEAST: f64 = -126.0;
+    const SPAN: f64 = 127.0 - LEAST;
     // Clamping to 0 and 1 is a part of the instruction before.
     let share = x.mul_add(LOG2_E / SPAN, -LEAST / SPAN);
     let share = share.binary(Max, 0.0).binary(Min, 1.0);
-    // The sum's low bits are the exponent of `2^(n - 1)`, which exists even where `2^n` would overflow.
-    let shifter = integer_shifter(Type::F32) + 126.0;
+    // The sum's low bits are the exponent of `2^n`.
+    let shifter = integer_shifter(Type::F32) + 127.0;
     let shifted = share.mul_add(SPAN, shifter + LEAST);
     let log2_e = Pair::constant(x, LOG2_E, 0.0);
     let r = x.mul_add(log2_e.low, x.mul_add(log2_e.high, -(shifted - shifter)));
-    let half_scale = (shifted.bits() << fraction_bits(Type::F32)).bitcast(Type::F32);
-    by.exp2(r) * 2.0 * half_scale
+    let scale = (shifted.bits() << fraction_bits(Type::F32)).bitcast(Type::F32);
+    by.exp2(r) * scale
 }
 
 pub(super) fn exp2<'a>(x: Term<'a>, by: &dyn Estimates) -> Term<'a> {
@@ -62,7 +64,7 @@ pub(super) fn exp2<'a>(x: Term<'a>, by: &dyn Estimates) -> Term<'a> {
 }
 
 pub(super) fn ln_1p<'a>(x: Term<'a>, by: &dyn Estimates) -> Term<'a> {
-    let of_sum = Logarithm::without_division(x + 1.0);
+    let of_sum = Logarithm::from_estimate(x + 1.0, by);
     of_sum.of_one_plus(x, |lost, sum| lost * by.reciprocal(sum))
 }
 
@@ -81,7 +83,7 @@ pub(super) fn tanh<'a>(x: Term<'a>, by: &dyn Estimates) -> Term<'a> {
 }
 
 pub(super) fn cbrt<'a>(x: Term<'a>, by: &dyn Estimates) -> Term<'a> {
-    let rough = by.exp2(Logarithm::without_division(x.abs()).binary() * (1.0 / 3.0));
+    let rough = by.exp2(Logarithm::from_estimate(x.abs(), by).binary() * (1.0 / 3.0));
     power::refined_cbrt(x, rough.copysign(x))
 }
 

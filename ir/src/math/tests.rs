@@ -29,6 +29,11 @@ impl Estimates for Worst {
             .unless(is_at_edge, self.skew(rounded, 1))
     }
 
+    fn log2<'a>(&self, x: Term<'a>) -> Term<'a> {
+        let flushed = x.unless(x.abs().below(f64::from(f32::MIN_POSITIVE)), 0.0);
+        flushed.math(MathFn::Log2) + self.sign as f64 * 2f64.powi(-15)
+    }
+
     fn reciprocal<'a>(&self, x: Term<'a>) -> Term<'a> {
         self.skew(1.0.like(x) / x, 1)
     }

@@ -54,7 +54,7 @@ pub(super) fn of_reduced<'a>(function: MathFn, x: Term<'a>, r: Term<'a>, n: Term
     let result = if function == MathFn::Tan {
         sin.unless(is_odd, -cos) / cos.unless(is_odd, sin)
     } else {
-        let sign = (quadrant >> 1) << (i128::from(ty.bits()) - 1);
+        let sign = (quadrant << (i128::from(ty.bits()) - 2)) & 1 << (ty.bits() - 1);
         (sin.unless(is_odd, cos).bits() ^ sign).bitcast(ty)
     };
     if function == MathFn::Cos {

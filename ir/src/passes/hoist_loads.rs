@@ -18,6 +18,7 @@ use rustc_hash::FxHashMap;
 
 use super::rewrite::{Fold, Pass, Rewriter};
 use crate::analysis::affine::{Address, Addresses};
+use crate::analysis::def_use::used_values;
 use crate::analysis::loops::is_loop;
 use crate::ir::*;
 
@@ -32,8 +33,11 @@ type Loads = u128;
 pub fn hoist_loads(kernel: &Kernel, window: usize, spared: &HandleSet<InstId>) -> Kernel {
     let mut pass = Hoist {
         spared,
-        addresses: &Addresses::new(kernel),
-        definitions: &kernel.definitions(),
+        analyses: &Analyses {
+            addresses: Addresses::new(kernel),
+            definitions: kernel.definitions(),
+            used: used_values(kernel),
+        },
         window: window.min(UNROLLED_WINDOW),
         enters_unrolled_loop: false,
     };
@@ -42,10 +46,15 @@ pub fn hoist_loads(kernel: &Kernel, window: usize, spared: &HandleSet<InstId>) -
     r.b.finish()
 }
 
+struct Analyses {
+    addresses: Addresses,
+    definitions: HandleMap<Value, Expr>,
+    used: HandleSet<Value>,
+}
+
 struct Hoist<'a> {
     spared: &'a HandleSet<InstId>,
-    addresses: &'a Addresses,
-    definitions: &'a HandleMap<Value, Expr>,
+    analyses: &'a Analyses,
     window: usize,
     enters_unrolled_loop: bool,
 }
@@ -69,7 +78,7 @@ impl Pass for Hoist<'_> {
             } else {
                 self.window
             };
-            let mut window = Window::new(r.source, self.addresses, self.definitions, capacity);
+            let mut window = Window::new(r.source, self.analyses, capacity);
             let len = rest.iter().take_while(|inst| window.admit(inst)).count();
             let (insts, later) = rest.split_at(len.max(1));
             if len > 0 && (is_unrolled || window.gains) {
@@ -94,6 +103,7 @@ struct Window<'a> {
     kernel: &'a Kernel,
     addresses: &'a Addresses,
     definitions: &'a HandleMap<Value, Expr>,
+    used: &'a HandleSet<Value>,
     capacity: usize,
     loads: Vec<Hoisted>,
     /// The checks that need no load and follow no other. They go before everything.
@@ -128,16 +138,12 @@ struct Passed {
 }
 
 impl<'a> Window<'a> {
-    fn new(
-        kernel: &'a Kernel,
-        addresses: &'a Addresses,
-        definitions: &'a HandleMap<Value, Expr>,
-        capacity: usize,
-    ) -> Self {
+    fn new(kernel: &'a Kernel, analyses: &'a Analyses, capacity: usize) -> Self {
         Self {
             kernel,
-            addresses,
-            definitions,
+            addresses: &analyses.addresses,
+            definitions: &analyses.definitions,
+            used: &analyses.used,
             capacity,
             loads: Vec::new(),
             leading: HandleSet::default(),
@@ -267,6 +273,13 @@ impl<'a> Window<'a> {
             Op::Eval(expr) if !expr.operands().iter().any(|&it| own.contains(it)) => {}
             Op::Eval(_) | Op::Load { .. } => own.extend(inner.results.iter().copied()),
             Op::Store { .. } => self.passed_stores.extend(self.addresses.of(inner)),
+            // An update whose old value nothing reads tells the item nothing of what others have done.
+            Op::Atomic {
+                op: AtomicOp::Update(_),
+                ..
+            } if !self.used.contains(inner.result()) => {
+                self.passed_stores.extend(self.addresses.of(inner))
+            }
             Op::Atomic { .. } => {
                 self.passed_atomic = true;
                 own.extend(inner.results.iter().copied());

@@ -2,6 +2,7 @@
 //! the same.
 
 pub mod assume;
+pub mod barriers;
 pub mod cancel;
 mod carried;
 pub mod checks;
@@ -21,6 +22,7 @@ pub mod reroll;
 pub mod rewrite;
 pub mod scalarise;
 pub mod simplify;
+pub mod sink_loads;
 pub mod specialise;
 pub mod tables;
 mod thread_exits;

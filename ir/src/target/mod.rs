@@ -40,6 +40,12 @@ pub struct DeviceInfo {
     /// Whether it has Hopper's copy engine, and its back end passes the tensor maps that a kernel needs.
     #[doc(hidden)]
     pub has_copy_engine: bool,
+    /// Whether it adds a vector of `f32`s to global memory with one atomic.
+    #[doc(hidden)]
+    pub has_vector_updates: bool,
+    /// Whether a subgroup can wait at a barrier without the rest of its workgroup.
+    #[doc(hidden)]
+    pub has_subgroup_barrier: bool,
     /// For testing the compiler: kernels get arbitrary schedules, and not the fastest.
     #[doc(hidden)]
     pub explores_schedules: bool,
@@ -58,6 +64,8 @@ impl DeviceInfo {
             saturation: 1 << 20,
             hardware: Hardware::default(),
             has_copy_engine: false,
+            has_vector_updates: false,
+            has_subgroup_barrier: false,
             explores_schedules: false,
             limits: Limits::default(),
             features: Feature::ALL.to_vec(),

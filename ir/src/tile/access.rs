@@ -95,32 +95,40 @@ impl Held {
         gather(b, Scope::Subgroup, &corner);
         let (shape, start) = (self.shape(b), to.index(b, corner));
         let elements: Values = scalars.iter().map(|&sum| convert(b, to.ty, sum)).collect();
-        let (layout, elements) = match self.gains_by_widening(b, to) {
-            true => widen(b, &elements),
-            false => (self.layout().clone(), elements),
+        let widens = self.gains_by_widening(b, to);
+        let layout = if widens {
+            widened_layout()
+        } else {
+            self.layout().clone()
         };
         let item = item_number(b);
         let lane = Lane::new(b, &layout, to, start, item);
         let ([_, cols], slots) = (layout.shape(), layout.slot_count() as usize);
-        let tiles = || self.tiles().filter(|&[_, col]| col % cols == 0);
-        let store = |b: &mut Builder, limit: &dyn Fn([u64; 2]) -> Option<[Value; 2]>| {
-            for (tile, elements) in tiles().zip(elements.chunks(slots)) {
-                for (slot, &value) in (0..).zip(elements) {
-                    let (index, is_inside) = lane.element(b, tile, slot, limit(tile));
-                    match is_inside {
-                        Some(is_inside) => b.when(is_inside, |b| b.store(to.memory, index, value)),
-                        None => b.store(to.memory, index, value),
-                    }
-                }
-            }
-        };
+        let tiles = Vec::from_iter(self.tiles().filter(|&[_, col]| col % cols == 0));
         let fits = to.contains(b, corner, shape);
-        let whole = |b: &mut Builder| store(b, &|tile| self.overhangs(tile).then_some(shape));
-        either(b, fits, whole, |b| {
-            let room = to.room(b, corner);
-            let limit = [0, 1].map(|axis| b.binary(BinaryOp::Min, room[axis], shape[axis]));
-            store(b, &|_| Some(limit));
-        });
+        // No store passes a shuffle. So each tile follows its own, and is on its way while the next is computed.
+        let together = if widens { 1 } else { tiles.len() };
+        for (tiles, elements) in tiles
+            .chunks(together)
+            .zip(elements.chunks(together * slots))
+        {
+            let elements = if widens {
+                widen(b, elements)
+            } else {
+                elements.into()
+            };
+            let store = |b: &mut Builder, limit: &dyn Fn([u64; 2]) -> Option<[Value; 2]>| {
+                for (&tile, elements) in tiles.iter().zip(elements.chunks(slots)) {
+                    lane.store(b, tile, elements, limit(tile));
+                }
+            };
+            let whole = |b: &mut Builder| store(b, &|tile| self.overhangs(tile).then_some(shape));
+            either(b, fits, whole, |b| {
+                let room = to.room(b, corner);
+                let limit = [0, 1].map(|axis| b.binary(BinaryOp::Min, room[axis], shape[axis]));
+                store(b, &|_| Some(limit));
+            });
+        }
     }
 
     /// Whether its stores would each fill half of a sector, as Ampere's of halves do.
@@ -134,12 +142,12 @@ impl Held {
 }
 
 /// Trades Ampere's sums among each four lanes, so that a lane has eight neighbours in place of four
-/// pairs. Gives the layout of two tiles side by side, and a lane's elements in that.
-fn widen(b: &mut Builder, elements: &[Value]) -> (Layout, Values) {
-    let (ty, item) = (b.ty(elements[0]), item_number(b));
+/// pairs. It takes two tiles that are side by side.
+fn widen(b: &mut Builder, two_tiles: &[Value]) -> Values {
+    let (ty, item) = (b.ty(two_tiles[0]), item_number(b));
     let lane = b.binary_imm(BinaryOp::Rem, item, MatrixUnit::Ampere.lanes());
     let mut widened = Values::new();
-    for (two_tiles, row) in elements.chunks(16).flat_map(|it| [(it, 0), (it, 1)]) {
+    for row in [0, 1] {
         let mut pairs = [0, 4, 8, 12].map(|at| join(b, &two_tiles[at + 2 * row..][..2]));
         // Two rounds transpose the four pairs of four lanes.
         for (bit, low) in [(1, 0), (1, 2), (2, 0), (2, 1)] {
@@ -152,8 +160,12 @@ fn widen(b: &mut Builder, elements: &[Value]) -> (Layout, Values) {
         }
         widened.extend(pairs.into_iter().flat_map(|pair| split(b, ty, pair)));
     }
-    let layout = Layout::new(&[(4, [0, 8]), (8, [1, 0])], &[(8, [0, 1]), (2, [8, 0])]);
-    (layout, widened)
+    widened
+}
+
+/// That of what [`widen`] gives.
+fn widened_layout() -> Layout {
+    Layout::new(&[(4, [0, 8]), (8, [1, 0])], &[(8, [0, 1]), (2, [8, 0])])
 }
 
 /// Where one lane's elements of a fragment are in a matrix.
@@ -181,6 +193,24 @@ impl<'a> Lane<'a> {
             matrix,
             origin,
             first: b.add(start, offset),
+        }
+    }
+
+    /// Stores the elements of a tile that are before the limit, if there is one.
+    fn store(
+        &self,
+        b: &mut Builder,
+        tile: [u64; 2],
+        elements: &[Value],
+        limit: Option<[Value; 2]>,
+    ) {
+        for (slot, &value) in (0..).zip(elements) {
+            let (memory, (index, is_inside)) =
+                (self.matrix.memory, self.element(b, tile, slot, limit));
+            match is_inside {
+                Some(is_inside) => b.when(is_inside, |b| b.store(memory, index, value)),
+                None => b.store(memory, index, value),
+            }
         }
     }
 

@@ -145,6 +145,7 @@ pub enum Intrinsic {
     PerAxis(Quantity, usize),
     Shared(ElementType),
     Barrier,
+    SubgroupBarrier,
     SubgroupSize,
     SubgroupId,
     SubgroupCount,

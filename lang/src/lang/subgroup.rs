@@ -51,6 +51,10 @@ built_in! {
     /// The number of subgroups in a full workgroup.
     pub fn count[]() -> usize = Intrinsic::SubgroupCount;
 
+    /// Waits for all the lanes, and makes their earlier writes to shared and global memory visible to
+    /// each other. The other subgroups need not reach it, except on wgpu.
+    pub fn barrier[]() = Intrinsic::SubgroupBarrier;
+
     /// The `x` of this lane, or the caller's own if that lane is absent.
     pub fn shuffle[T: DeviceValue](x: T, lane: usize) -> T = Intrinsic::Shuffle(Subgroup, Shuffle::From);
 

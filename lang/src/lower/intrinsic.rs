@@ -39,6 +39,11 @@ impl Lowerer {
                 self.b.barrier();
                 return Ok(Value::unit());
             }
+            (Intrinsic::SubgroupBarrier, []) => {
+                self.accesses.push(Access::Effect);
+                self.b.push(gridlane_ir::ir::Op::SubgroupBarrier, &[]);
+                return Ok(Value::unit());
+            }
             (Intrinsic::SubgroupSize, []) => self.b.input(Input::SubgroupSize),
             (Intrinsic::SubgroupId, []) => self.b.input(Input::SubgroupId),
             (Intrinsic::SubgroupCount, []) => {

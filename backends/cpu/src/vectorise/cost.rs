@@ -116,7 +116,7 @@ impl Survey {
 }
 
 pub(super) fn has_collectives(region: &Inst) -> bool {
-    region.any(&|inst| matches!(inst.op, Op::Collective { .. }))
+    region.any(&|inst| inst.op.synchronizes())
 }
 
 /// Whether a loop's loads decide where its next iteration loads, as in a search or a linked list.

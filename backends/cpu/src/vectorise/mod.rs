@@ -268,6 +268,8 @@ impl Vectoriser<'_> {
             ir::Op::Print { message, .. } => self.print(message, &operands),
             // It only tells the analyses of a fact.
             ir::Op::NoOverflow(_) => {}
+            // The lanes run in step, and no access has been moved past it.
+            ir::Op::SubgroupBarrier => {}
             ref op => unreachable!("{op:?} does not reach the vectoriser"),
         }
         None

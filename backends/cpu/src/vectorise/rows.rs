@@ -53,7 +53,9 @@ fn is_idempotent(region: &Inst) -> bool {
     region.walk(&mut |inst| match inst.op {
         Op::Load { memory, .. } => _ = loaded.insert(memory),
         Op::Store { memory, .. } => stored.push(memory),
-        Op::Atomic { .. } | Op::Print { .. } | Op::Collective { .. } => has_other_effects = true,
+        Op::Atomic { .. } | Op::Print { .. } | Op::Collective { .. } | Op::SubgroupBarrier => {
+            has_other_effects = true
+        }
         _ => {}
     });
     !has_other_effects && !stored.into_iter().any(|memory| loaded.contains(memory))

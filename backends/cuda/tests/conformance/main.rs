@@ -24,6 +24,7 @@ fn compiling(name: &str, saturation: u64) -> Option<Double> {
         info.explores_schedules = saturation == 0;
         info.matrix_unit = target.info().matrix_unit;
         info.has_copy_engine = target.info().has_copy_engine;
+        info.has_vector_updates = target.info().has_vector_updates;
         info.limits.shared_bytes = target.info().limits.shared_bytes;
     });
     Some(

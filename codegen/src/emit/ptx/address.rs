@@ -204,6 +204,11 @@ impl Printer<'_> {
             Some(&Expr::Binary(Add | Sub | Mul, a, b)) if depth > 0 => {
                 self.is_cheap(a, depth - 1) && self.is_cheap(b, depth - 1)
             }
+            Some(&Expr::Cast(Type::U32 | Type::I32, a))
+                if matches!(self.kernel.ty(a), Type::U32 | Type::I32) =>
+            {
+                self.is_cheap(a, depth)
+            }
             _ => false,
         }
     }

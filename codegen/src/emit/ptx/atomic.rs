@@ -4,7 +4,7 @@ use gridlane_ir::ir::*;
 
 use super::address::Address;
 use super::printer::{Printer, compute, emit};
-use super::register::{Class, Register, stored_name};
+use super::register::{Class, Register, stored_name, vector};
 use super::{Printed, unsupported};
 
 impl Printer<'_> {
@@ -22,6 +22,14 @@ impl Printer<'_> {
         let (class, operands) = (Class::of(ty), self.in_registers(operands));
         if ty.bits() < 32 {
             return self.narrow_atomic(inst, op, (space, address), &operands);
+        }
+        if let width @ 2.. = inst.results.len() {
+            emit!(
+                self,
+                "red.global.add.v{width}.{ty} {address}, {}",
+                vector(&operands)
+            );
+            return Ok(());
         }
         let operands = String::from_iter(operands.iter().map(|it| format!(", {it}")));
         let operation = match op {

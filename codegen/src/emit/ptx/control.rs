@@ -70,6 +70,7 @@ impl<'a> Printer<'a> {
                 operands,
             } => self.atomic(inst, *op, (*memory, *index), operands)?,
             Op::Barrier => emit!(self, "bar.sync 0"),
+            Op::SubgroupBarrier => emit!(self, "bar.warp.sync {ALL_LANES:#x}"),
             Op::Collective {
                 scope,
                 op,
@@ -137,8 +138,11 @@ impl<'a> Printer<'a> {
             self.place_label(&format!("${id}_end"));
             return Ok(());
         }
-        let has_else =
-            !(otherwise.insts.is_empty() && otherwise.yields() && inst.results.is_empty());
+        // What an empty arm gives is put in place first, and the assembler then needs no second register for it.
+        let has_else = !(otherwise.insts.is_empty() && otherwise.yields());
+        if !has_else {
+            self.region(otherwise, &inst.results)?;
+        }
         // A long arm would hold a register for each from its start.
         for arm in [then, otherwise]
             .into_iter()

@@ -95,6 +95,7 @@ impl Printer<'_> {
     fn estimate(&mut self, to: Register, expr: Expr) -> Printed {
         let (function, x) = match expr {
             Expr::Math(MathFn::Exp2, x) => ("ex2", x),
+            Expr::Math(MathFn::Log2, x) => ("lg2", x),
             Expr::Binary(BinaryOp::Div, _, x) => ("rcp", x),
             _ => return unsupported(expr),
         };

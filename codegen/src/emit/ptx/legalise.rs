@@ -26,7 +26,7 @@ use crate::gpu::update_by_swapping;
 /// Code that the printer has instructions for.
 pub(super) struct Legal {
     pub kernel: Kernel,
-    /// The powers of two and the reciprocals for which the hardware's estimate will do.
+    /// The powers of two, the logarithms and the reciprocals for which the hardware's estimate will do.
     pub estimates: HandleSet<Value>,
 }
 
@@ -77,6 +77,10 @@ impl Marks {
 impl Estimates for Marks {
     fn exp2<'a>(&self, x: Term<'a>) -> Term<'a> {
         self.mark(x, Expr::Math(MathFn::Exp2, x.value()))
+    }
+
+    fn log2<'a>(&self, x: Term<'a>) -> Term<'a> {
+        self.mark(x, Expr::Math(MathFn::Log2, x.value()))
     }
 
     fn reciprocal<'a>(&self, x: Term<'a>) -> Term<'a> {

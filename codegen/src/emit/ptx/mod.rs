@@ -1,7 +1,7 @@
 //! Prints a kernel that is lowered for a GPU as PTX, which NVIDIA's driver compiles with no other library.
 //!
 //! Three passes first do what a C compiler would: `unroll` unrolls short loops, `sink` moves work into the
-//! reports of faults, and `legalise` contracts, inlines the math library, and rewrites what PTX has no
+//! rare paths, and `legalise` contracts, inlines the math library, and rewrites what PTX has no
 //! instruction for.
 //!
 //! The printer then writes about one instruction for each that is left, and leaves registers, scheduling
@@ -56,7 +56,7 @@ pub fn emit(kernel: &Kernel, group: NativeGroup, sm: u32) -> Result<Source> {
 
 fn module(kernel: &Kernel, group: NativeGroup, target: Target) -> Printed<Source> {
     let (resident, maps) = (resident_groups(kernel, group), kernel.tensor_maps());
-    let kernel = sink::sink_into_reports(&unroll::unroll_short_loops(kernel));
+    let kernel = sink::sink(&unroll::unroll_short_loops(kernel));
     let legal = legalise::legalise(&kernel, target);
     let (kernel, header) = (&legal.kernel, &legal.kernel.header);
     let static_bytes = Dialect::Cuda.static_shared_bytes();

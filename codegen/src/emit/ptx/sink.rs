@@ -1,29 +1,42 @@
-//! Sinking: what only the report of a fault needs is computed there, and not on the way past it.
+//! Sinking: what only the report of a fault or the exit of a loop needs is computed there, and not on the way
+//! past it.
 //!
-//! That is the item's position, and indexes as whole words. Other expressions stay where they are, since
-//! their operands would have to be kept in their place.
+//! That is the item's position, indexes as whole words, and the counters of an unrolled loop. Other expressions
+//! stay where they are, since their operands would have to be kept in their place.
 
-use gridlane_ir::analysis::def_use::DefUse;
 use gridlane_ir::ir::*;
 use gridlane_ir::passes::rewrite::{Pass, Rewriter, rewrite};
 
 use crate::gpu::reports_fault;
 
-pub(super) fn sink_into_reports(kernel: &Kernel) -> Kernel {
+pub(super) fn sink(kernel: &Kernel) -> Kernel {
     let (mut positions, mut movable) = (HandleSet::default(), HandleMap::new());
+    let definitions = kernel.definitions();
     kernel.body.walk(&mut |inst| {
         let Op::Eval(expr) = inst.op else { return };
         let is_position = expr.operands().iter().all(|&it| positions.contains(it));
         if is_position {
             positions.insert(inst.result());
         }
-        if is_position || matches!(expr, Expr::Cast(..) | Expr::Bitcast(..)) {
+        let is_light = match expr {
+            Expr::Cast(..) | Expr::Bitcast(..) => true,
+            Expr::Binary(BinaryOp::Add | BinaryOp::Mul, _, by) => {
+                definitions.constant(by).is_some_and(|it| it.ty().is_int())
+            }
+            _ => false,
+        };
+        if is_position || is_light {
             movable.insert(inst.result(), expr);
         }
     });
     let mut used = Vec::new();
     uses_outside_reports(kernel, &kernel.body, &movable, &mut used);
-    let needed = DefUse::of_expressions(kernel).closure(used);
+    let mut needed = HandleSet::default();
+    while let Some(value) = used.pop() {
+        if let Some(expr) = movable.get(value).filter(|_| needed.insert(value)) {
+            used.extend(expr.operands());
+        }
+    }
     rewrite(kernel, &mut Sink { movable, needed })
 }
 
@@ -37,8 +50,11 @@ fn uses_outside_reports(
         if !inst.results.iter().any(|&it| movable.contains(it)) {
             used.extend(inst.op.operands());
         }
-        used.extend(handed_on(inst));
         for inner in inst.op.regions() {
+            if is_exit(inner) {
+                continue;
+            }
+            used.extend(&inner.exit.values);
             if reports_fault(kernel, inner) {
                 inner.walk(&mut |it| used.extend(handed_on(it)));
             } else {
@@ -46,6 +62,11 @@ fn uses_outside_reports(
             }
         }
     }
+}
+
+/// Whether an arm does nothing but leave with some values.
+fn is_exit(arm: &Region) -> bool {
+    arm.insts.is_empty() && !arm.yields()
 }
 
 /// The values with which an instruction's regions end.
@@ -86,5 +107,14 @@ impl Pass for Sink {
             self.compute(r, operand, &mut done);
         }
         r.copy(self, inst)
+    }
+
+    fn region(&mut self, r: &mut Rewriter<'_>, region: &Region) -> Values {
+        r.insts(self, &region.insts);
+        let mut done = HandleSet::default();
+        for &value in &region.exit.values {
+            self.compute(r, value, &mut done);
+        }
+        r.exit(&region.exit)
     }
 }

@@ -36,9 +36,16 @@ impl Target {
         let (sm, version) = newest.unwrap_or(ARCHITECTURES[0]);
         let is_specific = gpu == 90 && kernel.multiplies_by_warpgroups();
         let is_asynchronous = is_specific || !kernel.tensor_maps().is_empty();
+        let is_vector =
+            |inst: &Inst| matches!(inst.op, Op::Atomic { .. }) && inst.results.len() > 1;
+        let version = match is_asynchronous {
+            _ if kernel.body.any(&is_vector) => "8.1",
+            true => "8.0",
+            false => version,
+        };
         Self {
             sm,
-            version: if is_asynchronous { "8.0" } else { version },
+            version,
             is_specific,
         }
     }

@@ -4,6 +4,7 @@
 //! each iteration would then wait for its own loads.
 
 use gridlane_ir::ir::*;
+use gridlane_ir::passes::dead_code;
 use gridlane_ir::passes::unroll::{MainLoop, unroll_finally};
 
 use crate::bulk;
@@ -31,8 +32,11 @@ pub(super) fn unroll_short_loops(kernel: &Kernel) -> Kernel {
         let meets =
             |inst: &Inst| inst.op.synchronizes() || matches!(inst.op, Op::Collective { .. });
         // Such as the loop that zeroes shared memory, which seldom goes round twice.
-        let gains_nothing = main.original.hints().expected_trips.is_none() && !loads;
+        let stores = body.any(&|inst| inst.op.access().is_some());
+        let gains_nothing = main.original.hints().expected_trips.is_none() && stores && !loads;
         (has_room && factor > 1 && !gains_nothing && !body.any(&meets)).then_some(factor)
     };
-    unroll_finally(kernel, &factor)
+    let mut unrolled = unroll_finally(kernel, &factor);
+    dead_code::remove(&mut unrolled);
+    unrolled
 }

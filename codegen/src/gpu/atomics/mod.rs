@@ -5,16 +5,19 @@ mod aggregate;
 mod broadcasts;
 mod clusters;
 mod fixed;
+mod groups;
 mod lockstep;
 mod merge;
 mod privatise;
 mod runs;
+mod vectors;
 
 pub(super) use aggregate::aggregate;
 pub(super) use broadcasts::reduce_broadcasts;
 pub(super) use merge::merge;
 pub(super) use privatise::privatise;
 pub(super) use runs::combine_runs;
+pub(super) use vectors::vectorise;
 
 use gridlane_ir::analysis::def_use::used_values;
 use gridlane_ir::ir::*;

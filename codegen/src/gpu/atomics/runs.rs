@@ -18,6 +18,7 @@ use gridlane_ir::ir::*;
 use gridlane_ir::passes::rewrite::{Pass, Rewriter, one};
 use gridlane_ir::target::Feature;
 
+use super::groups::Group;
 use super::{Update, blind_updates, copy_catching_faults};
 use crate::gpu::collectives::shuffle;
 use crate::gpu::{Lowering, grid};
@@ -41,67 +42,85 @@ pub fn combine_runs(kernel: &Kernel, cx: &Lowering<'_>) -> Option<Kernel> {
     }
 
     let mut r = Rewriter::new(kernel, Builder::folding(kernel.header.clone()));
-    let waiting = updates
-        .into_iter()
-        .map(|update| Waiting::new(&mut r, update));
-    let mut pass = Postpone(waiting.collect());
+    let groups = Group::all(kernel, &updates).into_iter();
+    let mut pass = Postpone(groups.map(|it| Waiting::new(&mut r, it)).collect());
     copy_catching_faults(&mut r, &mut pass);
     pass.0.iter().for_each(|it| it.apply(&mut r, lanes as u64));
     Some(r.b.finish())
 }
 
-/// An update, and the variables that hold it until the thread ends.
+/// Updates whose runs are the same, and the variables that hold them until the thread ends.
 struct Waiting<'a> {
-    update: Update<'a>,
-    /// The index plus one, and zero if the thread makes no update.
-    key: Var,
-    operand: Var,
+    group: Group<'a>,
+    is_updated: Var,
+    /// That of the first.
+    index: Var,
+    operands: Vec<Var>,
 }
 
 impl<'a> Waiting<'a> {
-    fn new(r: &mut Rewriter<'_>, update: Update<'a>) -> Self {
-        let [key, operand] = [update.index, update.operand].map(|value| {
-            let zero = r.b.constant(Scalar::zero(r.source.ty(value)));
+    fn new(r: &mut Rewriter<'_>, group: Group<'a>) -> Self {
+        let source = r.source;
+        let mut var = |ty| {
+            let zero = r.b.constant(Scalar::zero(ty));
             r.b.var(zero)
-        });
+        };
+        let first = group.0[0].update;
         Self {
-            update,
-            key,
-            operand,
+            is_updated: var(Type::Bool),
+            index: var(source.ty(first.index)),
+            operands: (group.0.iter().map(|_| var(source.ty(first.operand)))).collect(),
+            group,
+        }
+    }
+
+    fn hold(&self, r: &mut Rewriter<'_>) {
+        let (truth, index) = (r.b.constant(true), r.value(self.group.0[0].update.index));
+        r.b.set(self.is_updated, truth);
+        r.b.set(self.index, index);
+        for (member, &var) in self.group.0.iter().zip(&self.operands) {
+            r.b.set(var, r.value(member.update.operand));
         }
     }
 
     fn apply(&self, r: &mut Rewriter<'_>, lanes: u64) {
-        r.b.loc = self.update.inst.loc;
-        let (key, operand) = (r.b.get(self.key), r.b.get(self.operand));
+        let first = self.group.0[0];
+        r.b.loc = first.update.inst.loc;
+        let (is_updated, index) = (r.b.get(self.is_updated), r.b.get(self.index));
+        let operands: Values = self.operands.iter().map(|&it| r.b.get(it)).collect();
+        let nowhere = r.b.int_like(index, -1);
+        let key = r.b.select(is_updated, index, nowhere);
         let thread = grid::thread(&mut r.b);
         let lane = r.b.binary_imm(BinaryOp::Rem, thread, lanes);
         let previous = neighbour(&mut r.b, key, lane, lanes - 1, lanes);
-        let is_first = r.b.compare_imm(CompareOp::Eq, lane, 0);
-        let differs = r.b.compare(CompareOp::Ne, key, previous);
-        let is_idle = r.b.compare_imm(CompareOp::Eq, key, 0);
-        let is_head = r.b.binary(BinaryOp::Or, is_first, differs);
-        let is_head = r.b.binary(BinaryOp::Or, is_head, is_idle);
+        let has_previous = r.b.compare_imm(CompareOp::Ne, lane, 0);
+        let agrees = r.b.compare(CompareOp::Eq, key, previous);
+        let follows = r.b.and(has_previous, agrees);
+        let follows = r.b.and(follows, is_updated);
 
-        let follows = r.b.not(is_head);
         let followers =
             r.b.collective(Scope::Subgroup, Collective::Ballot, &[follows]);
         let has_runs = r.b.compare_imm(CompareOp::Ne, followers, 0);
-        let total = r.in_branches(has_runs, |r, has_runs| match has_runs {
-            true => one(self.rest_of_run(&mut r.b, operand, followers, lane, lanes)),
-            false => one(operand),
+        let totals = r.in_branches(has_runs, |r, has_runs| match has_runs {
+            true => (operands
+                .iter()
+                .map(|&it| self.rest_of_run(&mut r.b, it, followers, lane, lanes)))
+            .collect(),
+            false => operands.clone(),
         });
 
-        let is_busy = r.b.not(is_idle);
-        let applies = r.b.and(is_head, is_busy);
+        let is_head = r.b.not(follows);
+        let applies = r.b.and(is_head, is_updated);
         r.b.when(applies, |b| {
-            let index = b.binary_imm(BinaryOp::Sub, key, 1);
-            b.atomic(
-                AtomicOp::Update(self.update.op),
-                self.update.memory,
-                index,
-                &total,
-            );
+            for (member, total) in self.group.0.iter().zip(totals) {
+                let index = b.binary_imm(
+                    BinaryOp::Add,
+                    index,
+                    member.offset.wrapping_sub(first.offset),
+                );
+                let Update { op, memory, .. } = member.update;
+                b.atomic(AtomicOp::Update(op), memory, index, &[total]);
+            }
         });
     }
 
@@ -121,7 +140,7 @@ impl<'a> Waiting<'a> {
         let followed_by = b.unary(UnaryOp::TrailingZeros, heads);
         (0..lanes.ilog2()).fold(operand, |total, step| {
             let theirs = neighbour(b, total, lane, 1 << step, lanes);
-            let both = b.binary(self.update.combining_op(), total, theirs);
+            let both = b.binary(self.group.0[0].update.combining_op(), total, theirs);
             let is_beyond = b.compare_imm(CompareOp::Lt, followed_by, 1u64 << step);
             b.select(is_beyond, total, both)
         })
@@ -139,17 +158,14 @@ struct Postpone<'a>(Vec<Waiting<'a>>);
 
 impl Pass for Postpone<'_> {
     fn inst(&mut self, r: &mut Rewriter<'_>, inst: &Inst) -> Values {
-        let Some(waiting) = self.0.iter().find(|it| it.update.inst.id == inst.id) else {
+        let has_it = |it: &&Waiting<'_>| it.group.0.iter().any(|it| it.update.inst.id == inst.id);
+        let Some(waiting) = self.0.iter().find(has_it) else {
             return r.copy(self, inst);
         };
-        let Update { index, operand, .. } = waiting.update;
-        let (key, operand) = (
-            r.b.binary_imm(BinaryOp::Add, r.value(index), 1),
-            r.value(operand),
-        );
-        r.b.set(waiting.key, key);
-        r.b.set(waiting.operand, operand);
+        if waiting.group.last().update.inst.id == inst.id {
+            waiting.hold(r);
+        }
         // Nothing reads the old value.
-        one(operand)
+        one(r.value(inst.op.operands()[1]))
     }
 }

@@ -399,7 +399,7 @@ impl Coarsen<'_> {
             Op::Eval(_) | Op::Load { .. } => of_all(&inst.results),
             // Replicas that store the same value to the same place need only one of them to do it.
             Op::Store { .. } => of_all(&inst.op.operands()),
-            Op::Barrier | Op::Allocate { .. } => Variation::UNIFORM,
+            Op::Barrier | Op::SubgroupBarrier | Op::Allocate { .. } => Variation::UNIFORM,
             // Replicas that agree on whether they fault need only one of them to report it.
             Op::Fault { ok, .. } => self.uniformity.of(*ok),
             _ => Variation::ANY,

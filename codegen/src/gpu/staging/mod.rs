@@ -2,11 +2,12 @@
 //! and coalesced, and each item then reads it from there.
 //!
 //! ```text
-//! for k in 0..n {                  next = this thread's part of the first tiles of a and b
+//! for k in 0..n {                  tiles = this thread's part of the first tiles of a and b
 //!   sum += a[i, k] * b[k, j]       for k0 in (0..n).step_by(16) {
-//! }                          =>      barrier;  tiles = next;  barrier
-//!                                    next = its part of the tiles at k0 + 16
+//! }                          =>      next = its part of the tiles at k0 + 16
+//!                                    barrier
 //!                                    for k in 0..16 { sum += tile_a[k, i] * tile_b[k, j] }
+//!                                    barrier;  tiles = next
 //!                                  }
 //!                                  ...the original loop does the rest
 //! ```
@@ -175,26 +176,26 @@ impl Stage<'_> {
         let mut init = one(zero);
         init.extend_from_slice(&carried);
         let types: Vec<Type> = init.iter().map(|&it| r.b.ty(it)).collect();
-        init.extend(tiles.iter().flat_map(|tile| tile.fetch(r, &main, zero)));
+        let fetch = |r: &mut Rewriter<'_>, first| -> Values {
+            let fetched = tiles.iter().flat_map(|tile| tile.fetch(r, &main, first));
+            fetched.collect()
+        };
+        let store = |b: &mut Builder, fetched: Values| {
+            let mut fetched = fetched.into_iter();
+            tiles.iter().for_each(|tile| tile.store(b, &mut fetched));
+        };
+        let fetched = fetch(r, zero);
+        store(&mut r.b, fetched);
 
         let (hints, rest) = main.hints(depth);
-        let end = r.in_loop(hints, init, &types, |r, label, state| {
-            let (own, fetched) = state.split_at(types.len());
+        let end = r.in_loop(hints, init, &types, |r, label, own| {
             let is_done = r.b.compare(CompareOp::Le, steps, own[0]);
             r.b.when(is_done, |b| b.break_to(label, own.iter().copied()));
-            r.b.barrier();
-            let mut fetched = fetched.iter().copied();
-            tiles
-                .iter()
-                .for_each(|tile| tile.store(&mut r.b, &mut fetched));
-            r.b.barrier();
-
             let first = r.b.binary_imm(BinaryOp::Mul, own[0], depth);
             let following = r.b.binary_imm(BinaryOp::Add, first, depth);
-            let fetched: Values = tiles
-                .iter()
-                .flat_map(|tile| tile.fetch(r, &main, following))
-                .collect();
+            // Were these handed to the next iteration, a compiler might copy them at once, and so wait for them.
+            let fetched = fetch(r, following);
+            r.b.barrier();
             let mut next = (0..depth).fold(Values::from_slice(&own[1..]), |carried, offset| {
                 let iteration = r.b.binary_imm(BinaryOp::Add, first, offset);
                 main.iteration(
@@ -207,8 +208,9 @@ impl Stage<'_> {
                     &carried,
                 )
             });
+            r.b.barrier();
+            store(&mut r.b, fetched);
             next.insert(0, r.b.binary_imm(BinaryOp::Add, own[0], 1));
-            next.extend(fetched);
             next
         });
 

@@ -16,7 +16,7 @@ mod stream;
 pub mod swizzle;
 pub mod warpgroups;
 
-pub use stages::resident_groups;
+pub use stages::{is_pipelined, resident_groups};
 
 use gridlane_ir::ir::*;
 

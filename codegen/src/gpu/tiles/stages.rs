@@ -47,11 +47,16 @@ pub(super) fn count(
     counts.find(|&count| count >= least)
 }
 
-/// How many groups the assembler is to leave registers for, in a lowered kernel that multiplies by
-/// warpgroups. Left to itself it may take a few more than two groups can have.
+pub fn is_pipelined(kernel: &Kernel) -> bool {
+    let starts_runs = |inst: &Inst| inst.op.tile() == Some(TileOp::CommitRuns);
+    kernel.multiplies_by_warpgroups() || kernel.body.any(&starts_runs)
+}
+
+/// How many groups the assembler is to leave registers for, in a lowered kernel that is pipelined. Left to
+/// itself it may take a few more than two groups can have, or save them for a third that has no shared memory.
 pub fn resident_groups(kernel: &Kernel, cx: &Lowering<'_>) -> Option<u32> {
     let fits = |&groups: &u64| kernel.header.shared_bytes() <= share(groups, cx).into();
-    kernel.multiplies_by_warpgroups().then(|| {
+    is_pipelined(kernel).then(|| {
         let most = (1..=wanted_groups(kernel, cx)).rev().find(fits);
         most.unwrap_or(1) as u32
     })

@@ -16,9 +16,10 @@ pub(super) use machine::{LINE_BYTES, Machine};
 pub(super) use sample::scramble;
 pub(super) use trace::{Access, AccessKind, Setting, trace};
 
+use std::collections::BTreeMap;
 use std::fmt;
 
-use gridlane_ir::ir::{Handle, Kernel, Space};
+use gridlane_ir::ir::{Handle, Kernel, MemoryId, Space};
 
 use crate::gpu::Lowering;
 use crate::registers::registers;
@@ -37,11 +38,14 @@ const MAX_REGISTERS: f64 = 255.0;
 /// Beyond a few, that would cost too much occupancy.
 const REGISTER_MARGIN: f64 = 1.3;
 const FEW_REGISTERS: f64 = 64.0;
-/// The clocks of a unit that an atomic takes for each sector, and for each lane.
-const ATOMIC_SECTOR_CLOCKS: f64 = 1.5;
-const ATOMIC_LANE_CLOCKS: f64 = 0.5;
-/// The clocks for which an atomic holds its line.
+/// The clocks of a unit that an atomic takes for each sector, however much of that it changes.
+const ATOMIC_SECTOR_CLOCKS: f64 = 2.3;
+/// An atomic holds the cache for a clock for each sector, and for at least this many.
 const CONTENDED_CLOCKS: f64 = 3.0;
+/// Neighbouring lines share slices of the cache, so `n` of them take updates only this power of `n` times as fast.
+const SPREAD_POWER: f64 = 0.6;
+/// The resident groups lie in about this many rows of the grid.
+const RESIDENT_ROWS: f64 = 16.0;
 /// The clocks for each lane of an atomic in shared memory that waits for another's.
 const SHARED_ATOMIC_CLOCKS: f64 = 2.0;
 /// The ends of longer rows do not matter.
@@ -190,7 +194,7 @@ pub fn estimate(
     let caches = Caches::new(&trace.accesses, machine, resident);
     let mut load = Load::default();
     for access in &trace.accesses {
-        load.add(access, kernel, cx, setting, &caches);
+        load.add(access, kernel, setting, &caches);
     }
     let compulsory_bytes = baseline.map_or_else(
         || groups * load.largest.iter().sum::<f64>(),
@@ -209,15 +213,21 @@ pub fn estimate(
                 / machine.memory_rate
         }
         Bound::Atomics => {
-            subgroups * (queued * load.atomic_clocks).max(groups * load.contended_clocks)
+            let contended = load.contended_clocks.values().copied();
+            subgroups * (queued * load.atomic_clocks).max(groups * contended.fold(0.0, f64::max))
         }
         Bound::Latency => rounds * (trace.latency + START_LATENCY) * spilling * padding(cx),
         Bound::Starts => groups,
     });
     // The registers may be underestimated, and a launch may be several times as large as its class.
-    let allowed = (REGISTER_MARGIN * registers)
-        .min(FEW_REGISTERS)
-        .max(registers);
+    // It also loads from a staged tile far ahead.
+    let few = FEW_REGISTERS
+        * if cx.schedule.stage.is_some() {
+            2.0
+        } else {
+            1.0
+        };
+    let allowed = (REGISTER_MARGIN * registers).min(few).max(registers);
     let sure_room = occupancy(kernel, setting.threads, allowed, machine);
     let resident_groups = sure_room.min((2.0 * queued).floor()) as u32;
     // At the range's edge a thread's replicas part, and run their loops one after another.
@@ -261,7 +271,7 @@ struct Load {
     /// For each of its subgroups.
     passes: f64,
     atomic_clocks: f64,
-    contended_clocks: f64,
+    contended_clocks: BTreeMap<MemoryId, f64>,
     /// In bytes.
     from_l2: f64,
     from_memory: f64,
@@ -271,14 +281,7 @@ struct Load {
 }
 
 impl Load {
-    fn add(
-        &mut self,
-        access: &Access,
-        kernel: &Kernel,
-        cx: &Lowering<'_>,
-        setting: Setting<'_>,
-        caches: &Caches<'_>,
-    ) {
+    fn add(&mut self, access: &Access, kernel: &Kernel, setting: Setting<'_>, caches: &Caches<'_>) {
         let Access {
             request,
             times,
@@ -304,9 +307,9 @@ impl Load {
         self.passes += times / repeats * request.passes;
         match (space, access.kind) {
             (Space::Global { .. }, AccessKind::Atomic) => {
-                self.atomic_clocks += times
-                    * (ATOMIC_SECTOR_CLOCKS * request.sectors * turns + ATOMIC_LANE_CLOCKS * lanes);
-                self.contended_clocks += times * CONTENDED_CLOCKS * contention(access, cx);
+                self.atomic_clocks += times * ATOMIC_SECTOR_CLOCKS * request.sectors * turns;
+                *self.contended_clocks.entry(access.memory).or_default() +=
+                    times * CONTENDED_CLOCKS * contention(access, setting);
             }
             (Space::Global { .. }, _) => self.add_traffic(access, setting, caches),
             (Space::Shared, AccessKind::Atomic) => {
@@ -331,14 +334,21 @@ impl Load {
 }
 
 /// How many updates a subgroup's atomic adds to the queue of the device's busiest line.
-pub(super) fn contention(access: &Access, cx: &Lowering<'_>) -> f64 {
-    let bytes = cx.items.assumptions.small_bytes(access.memory);
-    let lanes = cx.subgroup_size() as f64;
-    match bytes {
-        // Lanes that update one integer are combined.
-        _ if !access.origin.has_data && access.origin.groups == 0 => access.turns,
-        Some(bytes) if access.origin.has_data => lanes / (bytes / LINE_BYTES / 2).max(1) as f64,
-        Some(bytes) => access.request.lines / (bytes / LINE_BYTES / 2).max(1) as f64,
-        None => 0.0,
-    }
+pub(super) fn contention(access: &Access, setting: Setting<'_>) -> f64 {
+    let (origin, line) = (access.origin, LINE_BYTES as f64);
+    let walked = |level: &trace::Level| level.trips * level.step as f64;
+    let reached = access.span + access.loops.iter().map(walked).sum::<f64>();
+    // The groups that run together differ most along the first dimension of the grid.
+    let first = 1 << setting.dimensions.trailing_zeros();
+    let lines = match origin.groups {
+        _ if origin.has_data => f64::INFINITY,
+        0 => reached / line,
+        groups if groups & first == 0 => (reached / line).max(1.0) * RESIDENT_ROWS,
+        _ => f64::INFINITY,
+    };
+    // An output fills about half of its class.
+    let small = setting.assumptions.small_bytes(access.memory);
+    let lines = small.map_or(lines, |bytes| lines.min(bytes as f64 / 2.0 / line));
+    let updates = access.turns * (access.request.sectors / CONTENDED_CLOCKS).max(1.0);
+    updates / lines.max(1.0).powf(SPREAD_POWER)
 }

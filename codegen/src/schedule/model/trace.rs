@@ -19,6 +19,9 @@ const ARM_SHARE: f64 = 0.75;
 const ALU_LATENCY: f64 = 5.0;
 const BARRIER_LATENCY: f64 = 30.0;
 
+/// A subgroup lies in at most this many rows of its group.
+const MAX_ROWS: f64 = 4.0;
+
 /// What one thread does.
 #[derive(Default)]
 pub struct Trace {
@@ -519,8 +522,8 @@ impl Tracer<'_> {
         let lanes = self.active_lanes as f64;
         let updates_float =
             kind == AccessKind::Atomic && self.kernel.ty(inst.accessed()[0]).is_float();
-        // The model does not know how often data makes lanes meet, unless it is common to them.
-        let is_known = !origin.has_data || request.addresses == 1.0;
+        // The model does not know how often data makes lanes meet, unless it is common to a row of them.
+        let is_known = !origin.has_data || request.addresses <= MAX_ROWS;
         let turns = match updates_float && is_known {
             true => (lanes / request.addresses).max(1.0),
             false => 1.0,

@@ -21,6 +21,7 @@ pub fn register(cases: &mut Registry) {
         loops_that_stride_over_the_items,
         gathers_and_atomic_adds,
         shared_memory_and_barriers,
+        a_subgroups_barriers[Feature::Subgroups],
         workgroup_collectives,
         subgroup_collectives [Feature::Subgroups],
         windows_and_a_range_with_a_start,
@@ -284,6 +285,31 @@ fn gathers_and_atomic_adds(device: &AnyDevice) -> Checked {
             .sum()
     };
     agrees(device, |y, x| scatter(y, x), on_host)
+}
+
+fn a_subgroups_barriers(device: &AnyDevice) -> Checked {
+    #[kernel(workgroup = 64)]
+    fn pairs(y: &mut [f32], x: &[f32]) {
+        let mut slots = shared::<f32, _>(64);
+        slots[local_id()] = x[local_id()];
+        subgroup::barrier();
+        y[local_id()] = slots[local_id()] * slots[local_id() - subgroup::lane()];
+    }
+    let x = Vec::from_iter((1..=64).map(|it| it as f32));
+    let (mut y, mut by_x) = (Array::zeros(device, 64)?, Array::<f32>::zeros(device, 64)?);
+    pairs(&mut y, &Array::from_slice(device, &x)?)
+        .gradient("y", &mut Array::from_slice(device, &[1f32; 64])?)
+        .gradient("x", &mut by_x)
+        .launch(64)?;
+    let of_subgroup = |lanes: &[f32]| {
+        let mut slopes = vec![lanes[0]; lanes.len()];
+        slopes[0] += lanes.iter().sum::<f32>();
+        slopes
+    };
+    elements(
+        by_x.to_vec()?,
+        x.chunks(device.info().subgroup_size).flat_map(of_subgroup),
+    )
 }
 
 fn shared_memory_and_barriers(device: &AnyDevice) -> Checked {

@@ -90,7 +90,7 @@ impl Polynomials {
         kernel.body.walk(&mut |inst| {
             if let Op::Eval(expr) = inst.op
                 && wanted.contains(inst.result())
-                && let Some(polynomial) = known.expand(expr, kernel.ty(inst.result()))
+                && let Some(polynomial) = known.expand(expr, kernel.ty(inst.result()), kernel)
                 && polynomial.terms.len() <= MAX_TERMS
                 && polynomial
                     .terms
@@ -111,7 +111,7 @@ impl Polynomials {
             .unwrap_or_else(|| Polynomial::atom(value))
     }
 
-    fn expand(&self, expr: Expr, ty: Type) -> Option<Polynomial> {
+    fn expand(&self, expr: Expr, ty: Type, kernel: &Kernel) -> Option<Polynomial> {
         let mask = ty.mask();
         Some(match expr {
             _ if !ty.is_int() => return None,
@@ -119,6 +119,9 @@ impl Polynomials {
                 constant: constant.bits(),
                 ..Polynomial::default()
             },
+            Expr::Cast(_, a) if kernel.ty(a).is_int() && kernel.ty(a).bits() == ty.bits() => {
+                self.of(a)
+            }
             Expr::Binary(BinaryOp::Add, a, b) => self.of(a).plus(1, &self.of(b), mask),
             Expr::Binary(BinaryOp::Sub, a, b) => self.of(a).minus(&self.of(b), ty),
             Expr::Binary(BinaryOp::Mul, a, b) => self.of(a).times(&self.of(b), mask),

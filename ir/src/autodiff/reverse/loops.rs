@@ -1,7 +1,7 @@
 //! The sweep of a loop.
 //!
 //! If each iteration only adds to the loop's active variables, every iteration gets the same adjoints, and
-//! they are swept in the loop's own order. Otherwise the loop is run once more to record its variables, and
+//! they are swept in the loop's own order. Otherwise the loop records its variables as it runs forwards, and
 //! its iterations are swept from the last to the first. An induction variable needs no record.
 
 use super::adjoint::Adjoints;
@@ -23,22 +23,20 @@ struct Parts<'a> {
     outer: Vec<(Value, Type)>,
 }
 
-impl Sweep<'_> {
-    pub(super) fn reverse_loop(
-        &mut self,
-        r: &mut Rewriter<'_>,
-        inst: &Inst,
-        adjoints: &mut Adjoints,
-    ) {
-        let of_loop =
-            Loop::of(inst, r.source, self.definitions).expect("a structured loop's body yields");
+impl<'a> Sweep<'a> {
+    fn parts<'i>(&self, inst: &'i Inst) -> Parts<'i>
+    where
+        'a: 'i,
+    {
+        let of_loop = Loop::of(inst, &self.structured.kernel, self.definitions)
+            .expect("a structured loop's body yields");
         let insts = &of_loop.body.insts;
         let mut tests = insts
             .iter()
             .enumerate()
             .filter_map(|(at, it)| Some((at, exit_test(it)?.0)));
         let (position, is_done) = tests.next().expect("a structured loop has an exit test");
-        let parts = Parts {
+        Parts {
             head: &insts[..position],
             is_done,
             body: insts[..position]
@@ -47,8 +45,33 @@ impl Sweep<'_> {
                 .collect(),
             outer: self.active(free_values(inst)),
             of_loop,
-        };
+        }
+    }
 
+    /// Writes a loop forwards. If its sweep must go backwards, gives the number of its iterations.
+    pub(super) fn advance_loop(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        inst: &Inst,
+        run: Run,
+    ) -> Option<Value> {
+        let parts = self.parts(inst);
+        if self.only_accumulates(&parts.of_loop) {
+            self.advance(r, [inst], run);
+            return None;
+        }
+        Some(self.record(r, &parts, run))
+    }
+
+    /// `trips` is what [`Self::advance_loop`] gave.
+    pub(super) fn reverse_loop(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        inst: &Inst,
+        trips: Option<Value>,
+        adjoints: &mut Adjoints,
+    ) {
+        let parts = self.parts(inst);
         // The loop's results are its variables.
         let Loop { params, init, .. } = parts.of_loop;
         let mut state = Adjoints::default();
@@ -57,10 +80,9 @@ impl Sweep<'_> {
                 .take(result)
                 .inspect(|&it| self.add(r, &mut state, param, it));
         }
-        if self.only_accumulates(&parts.of_loop) {
-            self.sweep_in_order(r, &parts, &state, adjoints);
-        } else {
-            state = self.sweep_backwards(r, &parts, state, adjoints);
+        match trips {
+            None => self.sweep_in_order(r, &parts, &state, adjoints),
+            Some(trips) => state = self.sweep_backwards(r, &parts, trips, state, adjoints),
         }
         for (&param, &init) in params.iter().zip(init) {
             state
@@ -90,9 +112,9 @@ impl Sweep<'_> {
         r.b.loc = parts.of_loop.inst.loc;
     }
 
-    /// Writes the loop again with more variables, and gives those as they end. `step` writes the body, and
-    /// gives their next values.
-    fn run_again(
+    /// Writes the loop with more variables, and gives all as they end. `step` writes the body, and gives the
+    /// next values of those that are new.
+    fn write_loop(
         &mut self,
         r: &mut Rewriter<'_>,
         parts: &Parts<'_>,
@@ -102,14 +124,14 @@ impl Sweep<'_> {
         let Loop {
             params, init, body, ..
         } = parts.of_loop;
-        let types: Vec<Type> = more.iter().map(|&it| r.b.ty(it)).collect();
-        let init = r.values(init).into_iter().chain(more).collect();
+        let init: Values = r.values(init).into_iter().chain(more).collect();
+        let types: Vec<Type> = init.iter().map(|&it| r.b.ty(it)).collect();
         r.in_loop(parts.of_loop.hints(), init, &types, |r, label, state| {
             let more = &state[params.len()..];
             r.bind(params, state);
             self.advance(r, parts.head, Run::Replay);
             r.b.when(r.value(parts.is_done), |b| {
-                b.break_to(label, more.iter().copied())
+                b.break_to(label, state.iter().copied())
             });
             let more = step(self, r, label, more);
             r.values(&body.exit.values)
@@ -127,13 +149,13 @@ impl Sweep<'_> {
         adjoints: &mut Adjoints,
     ) {
         let so_far = adjoints.hand_over(&mut r.b, &parts.outer);
-        let totals = self.run_again(r, parts, so_far, |this, r, _, so_far| {
+        let ends = self.write_loop(r, parts, so_far, |this, r, _, so_far| {
             let mut inner = Adjoints::default();
             inner.receive(&mut r.b, &parts.outer, so_far);
             this.iteration(r, parts, state.clone(), &mut inner);
             inner.hand_over(&mut r.b, &parts.outer)
         });
-        adjoints.receive(&mut r.b, &parts.outer, &totals);
+        adjoints.receive(&mut r.b, &parts.outer, &ends[parts.of_loop.params.len()..]);
     }
 
     /// Given the adjoints of the variables at the loop's end, gives those at its start.
@@ -141,10 +163,11 @@ impl Sweep<'_> {
         &mut self,
         r: &mut Rewriter<'_>,
         parts: &Parts<'_>,
+        trips: Value,
         mut state: Adjoints,
         adjoints: &mut Adjoints,
     ) -> Adjoints {
-        let (trips, zero) = (self.record(r, parts), r.b.constant(0u64));
+        let zero = r.b.constant(0u64);
         let variables = self.active(parts.of_loop.params.iter().copied());
         let mut carried = state.hand_over(&mut r.b, &variables);
         carried.extend(adjoints.hand_over(&mut r.b, &parts.outer));
@@ -177,16 +200,19 @@ impl Sweep<'_> {
         state
     }
 
-    /// Runs the loop to record its variables. Gives the number of its iterations.
-    fn record(&mut self, r: &mut Rewriter<'_>, parts: &Parts<'_>) -> Value {
+    /// Writes the loop so that it records its variables. Gives the number of its iterations.
+    fn record(&mut self, r: &mut Rewriter<'_>, parts: &Parts<'_>, run: Run) -> Value {
         let (of_loop, zero) = (&parts.of_loop, r.b.constant(0u64));
         let max_trips = self.structured.max_trips.get(of_loop.label).copied();
-        let counted = self.run_again(
+        r.b.loc = of_loop.inst.loc;
+        let ends = self.write_loop(
             r,
             parts,
             Values::from_slice(&[zero]),
             |this, r, label, count| {
-                this.tapes.replays.insert(label);
+                if run == Run::Replay {
+                    this.tapes.replays.insert(label);
+                }
                 r.b.loc = of_loop.inst.loc;
                 for &param in of_loop.params {
                     let (tape, value) = (
@@ -196,10 +222,11 @@ impl Sweep<'_> {
                     );
                     tape.write(&mut r.b, count[0], value);
                 }
-                this.advance(r, parts.body.iter().copied(), Run::Replay);
+                this.advance(r, parts.body.iter().copied(), run);
                 Values::from_slice(&[r.b.binary_imm(BinaryOp::Add, count[0], 1)])
             },
         );
+        r.bind(&of_loop.inst.results, &ends);
         // An inclusive bound may be the greatest number, and the count would then wrap.
         match of_loop
             .counted_exit()
@@ -211,7 +238,7 @@ impl Sweep<'_> {
                 let trips = trips_below(&mut r.b, start, bound, step, false);
                 r.b.cast(Type::U64, trips)
             }
-            None => counted[0],
+            None => ends[of_loop.params.len()],
         }
     }
 
@@ -261,7 +288,7 @@ impl Sweep<'_> {
                 op: AtomicOp::Store,
                 ..
             } => self.activity.is_shadowed(kernel, inst),
-            Op::Barrier | Op::Allocate { .. } => true,
+            Op::Barrier | Op::SubgroupBarrier | Op::Allocate { .. } => true,
             _ => false,
         };
         let is_sum = |&(param, _): &(Value, Type)| {

@@ -49,7 +49,11 @@ impl Pass for Sweep<'_> {
             }
             (_, Run::Replay, Some((tape, position))) => one(tape.read(&mut r.b, position)),
             (
-                Op::Store { .. } | Op::Print { .. } | Op::Barrier | Op::Allocate { .. },
+                Op::Store { .. }
+                | Op::Print { .. }
+                | Op::Barrier
+                | Op::SubgroupBarrier
+                | Op::Allocate { .. },
                 Run::Replay,
                 _,
             ) => Values::new(),
@@ -166,8 +170,15 @@ impl<'a> Sweep<'a> {
         };
         let guard = insts.last().filter(is_guard);
         let before = &insts[..insts.len() - usize::from(guard.is_some())];
+        let mut trips = Vec::new();
         for &inst in before {
-            self.advance(r, [inst], run);
+            trips.push(match inst.op {
+                Op::Loop { .. } if self.takes_part(inst) => self.advance_loop(r, inst, run),
+                _ => {
+                    self.advance(r, [inst], run);
+                    None
+                }
+            });
             if let Op::Allocate { memory, len } = inst.op {
                 let len = r.value(len);
                 self.shadows.allocate(&mut r.b, memory, len);
@@ -179,9 +190,9 @@ impl<'a> Sweep<'a> {
         if let Some(guard) = guard {
             self.branch(r, guard, Run::Real, adjoints);
         }
-        for inst in before.iter().rev() {
+        for (inst, trips) in before.iter().zip(trips).rev() {
             r.b.loc = inst.loc;
-            self.reverse(r, inst, adjoints);
+            self.reverse(r, inst, trips, adjoints);
         }
     }
 
@@ -212,16 +223,27 @@ impl<'a> Sweep<'a> {
                 .iter()
                 .any(|&result| self.activity.is_active(result))
                 || self.activity.is_shadowed(&self.structured.kernel, it)
-                || matches!(it.op, Op::Barrier | Op::Allocate { .. })
+                || matches!(
+                    it.op,
+                    Op::Barrier | Op::SubgroupBarrier | Op::Allocate { .. }
+                )
         })
     }
 
-    fn reverse(&mut self, r: &mut Rewriter<'_>, inst: &Inst, adjoints: &mut Adjoints) {
+    /// `trips` are those of a loop that has recorded its variables.
+    fn reverse(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        inst: &Inst,
+        trips: Option<Value>,
+        adjoints: &mut Adjoints,
+    ) {
         match inst.op {
             _ if !self.takes_part(inst) => {}
             Op::If { .. } => self.branch(r, inst, Run::Replay, adjoints),
-            Op::Loop { .. } => self.reverse_loop(r, inst, adjoints),
+            Op::Loop { .. } => self.reverse_loop(r, inst, trips, adjoints),
             Op::Barrier | Op::Allocate { .. } => r.b.barrier(),
+            Op::SubgroupBarrier => _ = r.b.push(Op::SubgroupBarrier, &[]),
             _ if let Some(shadow) = self.shadows.of_access(r.source, inst) => {
                 self.access(r, inst, shadow, adjoints)
             }
@@ -313,7 +335,13 @@ impl<'a> Sweep<'a> {
             }
             _ if is_owned => {
                 let number = r.b.load(ty, shadow, index);
-                r.b.store(shadow, index, zero);
+                // This zero waits for the load. A GPU's cache is slow to take a store to a line that it is fetching.
+                let is_zero = r.b.compare(CompareOp::Eq, number, zero);
+                let cleared = match self.order {
+                    Order::Last => r.b.select(is_zero, number, zero),
+                    Order::Inner => zero,
+                };
+                r.b.store(shadow, index, cleared);
                 number
             }
             // Of the items that stored one value here, only one may take its adjoint.

@@ -119,6 +119,7 @@ pub(super) fn leaf(line: &mut Line<'_>, result: Option<Type>) -> Parsed<Op> {
             len: then(line)?,
         },
         "barrier" => Op::Barrier,
+        "subgroup_barrier" => Op::SubgroupBarrier,
         "tile" => Op::Tile {
             op: super::tile::parse(line)?,
             operands: trailing(line)?,

@@ -324,6 +324,7 @@ impl Printer<'_, '_> {
             }
             Op::Allocate { memory, len } => format!("allocate {memory}, {len}"),
             Op::Barrier => "barrier".to_owned(),
+            Op::SubgroupBarrier => "subgroup_barrier".to_owned(),
             Op::Tile { op, operands } => format!("tile {op}{}", trailing(operands)),
             Op::Collective {
                 scope,

@@ -118,8 +118,8 @@ HostCode CodeObject::build_for_host(bool optimise) const {
   code.lds_end = lds[1];
   std::ostringstream ir;
   ir << std::ifstream(stem + ".ll").rdbuf();
-  for (const char* call : {"@amdgcn.s.barrier", "@amdgcn.ds.", "@amdgcn.update.dpp", "call i64 @ballot",
-                           "call void @matrix."}) {
+  for (const char* call : {"@amdgcn.s.barrier", "@amdgcn.wave.barrier", "@amdgcn.ds.", "@amdgcn.update.dpp",
+                           "call i64 @ballot", "call void @matrix."}) {
     code.meets |= ir.str().find(call) != std::string::npos;
   }
   return code;

@@ -105,6 +105,9 @@ void run_fibres(uint32_t threads) {
 void barrier() asm("amdgcn.s.barrier");
 void barrier() { suspend(State::AtBarrier); }
 
+void wave_barrier() asm("amdgcn.wave.barrier");
+void wave_barrier() { suspend(State::AtExchange); }
+
 uint32_t permute(uint32_t address, uint32_t value) asm("amdgcn.ds.bpermute");
 uint32_t permute(uint32_t address, uint32_t value) {
   suspend(State::AtExchange, value);

@@ -102,6 +102,7 @@ fn float(inst: &Instruction, [a, b, c]: [f64; 3]) -> u64 {
         "rcp" => a.recip(),
         "sqrt" => a.sqrt(),
         "ex2" => a.exp2(),
+        "lg2" => a.log2(),
         "min" => a.min(b),
         "max" => a.max(b),
         "neg" => -a,

@@ -91,6 +91,7 @@ impl<'a> Thread<'a> {
                 "call" => self.call(operands, common),
                 "ld" | "st" => self.move_elements(inst, common),
                 "atom" => self.atomic(inst, common),
+                "red" => self.add_vector(inst, common),
                 "mbarrier" => self.transaction_barrier(inst, common),
                 "cp" if inst.has("bulk") => self.copy_box(operands, common),
                 "cp" => self.copy(inst, common),
@@ -186,6 +187,16 @@ impl<'a> Thread<'a> {
         };
         bytes.copy_from_slice(&new.to_le_bytes()[..bytes.len()]);
         self.set(&operands[0], old);
+    }
+
+    fn add_vector(&mut self, inst: &Instruction, common: &mut Common<'_>) {
+        let (ty, terms) = (inst.types[0], inst.operands[1].elements());
+        let terms = Vec::from_iter(terms.iter().map(|it| to_float(ty, self.get(it))));
+        let bytes = self.bytes(inst, &inst.operands[0], 4 * terms.len(), common);
+        for (bytes, term) in bytes.chunks_mut(4).zip(terms) {
+            let sum = of_float(ty, to_float(ty, word(bytes)) + term);
+            bytes.copy_from_slice(&sum.to_le_bytes()[..4]);
+        }
     }
 
     fn transaction_barrier(&mut self, inst: &Instruction, common: &mut Common<'_>) {

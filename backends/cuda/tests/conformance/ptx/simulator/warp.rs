@@ -9,9 +9,11 @@ pub const LANES: usize = 32;
 /// Runs one instruction at which all of its lanes wait, and says whether there was one.
 pub fn exchange(lanes: &mut [Thread<'_>], shared: &[u8]) -> bool {
     let ready = lanes.iter().find_map(|lane| {
-        let inst = lane.waits_at().filter(|inst| inst.name != "bar")?;
+        let inst = lane
+            .waits_at()
+            .filter(|inst| inst.name != "bar" || inst.has("warp"))?;
         let mask = match inst.name.as_str() {
-            "shfl" | "vote" => lane.get(inst.operands.last()?),
+            "shfl" | "vote" | "bar" => lane.get(inst.operands.last()?),
             _ => u64::MAX,
         };
         let is_member = |&at: &usize| mask >> at & 1 == 1 && lanes[at].waits_at().is_some();
@@ -61,6 +63,7 @@ impl Warp<'_> {
         let operands = &self.inst.operands;
         let each = 0..operands[0].elements().len();
         match self.inst.name.as_str() {
+            "bar" => Vec::new(),
             "shfl" => {
                 let other = self.get(lane, &operands[2]) as usize % LANES;
                 let source = if self.inst.has("bfly") {

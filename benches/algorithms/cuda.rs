@@ -33,6 +33,7 @@ impl Vendor {
                 "-shared",
                 "-Xcompiler=-fPIC",
                 "-lcublas",
+                "-lcublasLt",
                 "-o",
             ];
             let status = Command::new("nvcc")

@@ -1,5 +1,6 @@
 // CUB and cuBLAS, behind the C interface that cuda.rs loads.
 
+#include <cublasLt.h>
 #include <cublas_v2.h>
 
 #include <cub/cub.cuh>
@@ -65,6 +66,40 @@ template <class Sum> Peer* of_cublas(const void* a, const void* b, const int* jo
   return peer;
 }
 
+// A linear layer with cuBLASLt's own bias and GELU. The right factor is stored as its transpose, and the
+// biases follow it.
+Peer* of_layer(const void* a, const void* b, const int* job, size_t size, cudaDataType type) {
+  static cublasLtHandle_t handle;
+  if (!handle) CHECK(cublasLtCreate(&handle));
+  int m = job[0], n = job[1], k = job[2];
+  size_t scratch_bytes = 32 << 20;
+  Peer* peer = new Peer;
+  a = peer->allocate(size * m * k, a);
+  b = peer->allocate(size * (k + 1) * n, b);
+  const void* bias = (const char*)b + size * k * n;
+  void* c = peer->out = peer->allocate(size * m * n);
+  void* scratch = peer->allocate(scratch_bytes);
+
+  cublasLtMatmulDesc_t product;
+  CHECK(cublasLtMatmulDescCreate(&product, CUBLAS_COMPUTE_32F, CUDA_R_32F));
+  auto set = [&](auto name, auto value) { CHECK(cublasLtMatmulDescSetAttribute(product, name, &value, sizeof value)); };
+  set(CUBLASLT_MATMUL_DESC_TRANSA, CUBLAS_OP_T);
+  set(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_GELU_BIAS);
+  set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
+  auto matrix = [&](int rows, int cols) {
+    cublasLtMatrixLayout_t layout;
+    CHECK(cublasLtMatrixLayoutCreate(&layout, type, rows, cols, rows));
+    return layout;
+  };
+  auto a_layout = matrix(k, m), b_layout = matrix(k, n), c_layout = matrix(n, m);
+  peer->run = [=] {
+    float one = 1, zero = 0;
+    CHECK(cublasLtMatmul(handle, product, &one, b, b_layout, a, a_layout, &zero, c, c_layout, c, c_layout, nullptr,
+                         scratch, scratch_bytes, 0));
+  };
+  return peer;
+}
+
 #define CUB(function) [](void* scratch, size_t& bytes, auto... rest) { return cub::function(scratch, bytes, rest...); }
 #define PEER(name) extern "C" Peer* name(const void* a, const void* b, const int* job)
 
@@ -75,6 +110,8 @@ PEER(matmul_f16) { return of_cublas<float>(a, b, job, 2, CUDA_R_16F, CUBLAS_COMP
 PEER(matmul_bf16) { return of_cublas<float>(a, b, job, 2, CUDA_R_16BF, CUBLAS_COMPUTE_32F); }
 PEER(matmul_f32) { return of_cublas<float>(a, b, job, 4, CUDA_R_32F, CUBLAS_COMPUTE_32F); }
 PEER(matmul_f64) { return of_cublas<double>(a, b, job, 8, CUDA_R_64F, CUBLAS_COMPUTE_64F); }
+PEER(layer_f16) { return of_layer(a, b, job, 2, CUDA_R_16F); }
+PEER(layer_bf16) { return of_layer(a, b, job, 2, CUDA_R_16BF); }
 
 extern "C" float peer_milliseconds(Peer* peer, unsigned runs) {
   cudaEvent_t start, end;

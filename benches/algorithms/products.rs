@@ -39,8 +39,16 @@ struct Product {
     /// `[batch, m, n, k]`
     shape: [usize; 4],
     is_transposed: [bool; 2],
-    /// Whether gridlane also adds a bias and applies GELU. The peer is timed without those.
-    has_epilogue: bool,
+    epilogue: Epilogue,
+}
+
+/// Who also adds a bias and applies GELU.
+#[derive(Clone, Copy, PartialEq)]
+enum Epilogue {
+    Neither,
+    OursAlone,
+    /// The peer is cuBLASLt.
+    Both,
 }
 
 pub fn square<T: Float>(bench: &Bench, name: &str) -> Result<()> {
@@ -81,12 +89,18 @@ pub fn layers(bench: &Bench, name: &str) -> Result<()> {
 
 pub fn epilogue(bench: &Bench, name: &str) -> Result<()> {
     let product = Product {
-        has_epilogue: true,
+        epilogue: Epilogue::OursAlone,
         ..Product::square(bench, 0, LINEAR)
     };
     product.race_if_peer_has::<f16>(bench, &format!("{name}/f16"))?;
     product.race_if_peer_has::<bf16>(bench, &format!("{name}/bf16"))?;
-    product.race_if_peer_has::<f32>(bench, &format!("{name}/f32"))
+    product.race_if_peer_has::<f32>(bench, &format!("{name}/f32"))?;
+    let product = Product {
+        epilogue: Epilogue::Both,
+        ..product
+    };
+    product.race_if_peer_has::<f16>(bench, &format!("{name}/f16/fused"))?;
+    product.race_if_peer_has::<bf16>(bench, &format!("{name}/bf16/fused"))
 }
 
 #[device]
@@ -99,7 +113,7 @@ impl Product {
         Self {
             shape,
             is_transposed,
-            has_epilogue: false,
+            epilogue: Epilogue::Neither,
         }
     }
 
@@ -124,12 +138,18 @@ impl Product {
             .map(|it| if it { [0, 2, 1] } else { [0, 1, 2] });
         let a = normal::<T, 3>(device, a_axes.map(|axis| [batch, m, k][axis]), 1)?;
         let b = normal::<T, 3>(device, b_axes.map(|axis| [batch, k, n][axis]), 2)?;
-        let (a_data, b_data) = (a.to_vec()?, b.to_vec()?);
+        let (a_data, mut b_data) = (a.to_vec()?, b.to_vec()?);
         let (a, b) = (
             a.view().permuted_axes(a_axes)?,
             b.view().permuted_axes(b_axes)?,
         );
-        let bias = normal::<f32, 1>(device, [n], 3)?;
+        let bias = normal::<T, 1>(device, [n], 3)?.to_vec()?;
+        let mut peer_name = "matmul";
+        if self.epilogue == Epilogue::Both {
+            b_data.extend(&bias);
+            peer_name = "layer";
+        }
+        let bias = Array::from_slice(device, &Vec::from_iter(bias.iter().map(|it| it.to_f32())))?;
         let mut c = Array::<T, 3>::zeros(device, [batch, m, n])?;
 
         let gemm = |c: &mut [T]| {
@@ -145,15 +165,21 @@ impl Product {
         let [a_turns, b_turns] = self.is_transposed.map(usize::from);
         let (job, fallback) = ([m, n, k, batch, a_turns, b_turns], host(c.len(), &gemm));
         // SAFETY: the peer is named after `T`, and the job describes all three arrays.
-        let mut peer =
-            unsafe { bench.peer(&format!("matmul_{ty}"), [&a_data, &b_data], &job, fallback) }?;
+        let mut peer = unsafe {
+            bench.peer(
+                &format!("{peer_name}_{ty}"),
+                [&a_data, &b_data],
+                &job,
+                fallback,
+            )
+        }?;
         let layer = op!(|[_, _, col]: [usize; 3], sum: T::Total| {
             gelu(sum.cast_to::<f32>() + bias[col]).cast_to()
         });
         let mut ours = |runs| {
-            on_device(device, runs, || match self.has_epilogue {
-                true => matmul_map(&mut c, a, b, layer),
-                false => matmul(&mut c, a, b),
+            on_device(device, runs, || match self.epilogue {
+                Epilogue::Neither => matmul(&mut c, a, b),
+                _ => matmul_map(&mut c, a, b, layer),
             })
         };
         let ratio = bench.race(
@@ -164,7 +190,7 @@ impl Product {
         )?;
 
         let mut theirs = peer.output()?;
-        if self.has_epilogue {
+        if self.epilogue == Epilogue::OursAlone {
             for (sum, bias) in theirs.iter_mut().zip(bias.to_vec()?.iter().cycle()) {
                 *sum = T::from_f32(gelu(sum.to_f32() + bias));
             }

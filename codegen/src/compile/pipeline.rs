@@ -8,7 +8,7 @@ use gridlane_ir::passes::simplify::{simplify, simplify_bounded_loops};
 use gridlane_ir::passes::specialise::{Constants, specialise};
 use gridlane_ir::passes::{
     assume, cancel, checks, forward, licm, merge_arms, narrow, normalise, promote, reroll,
-    sink_loads, tables, zeroing,
+    sink_loads, stacks, tables, zeroing,
 };
 use gridlane_ir::target::Strategy;
 
@@ -80,7 +80,7 @@ pub fn optimising<'a>() -> [Stage<Optimising<'a>>; 5] {
 }
 
 /// These keep values in registers and share code, on every device that optimises.
-pub fn sharing() -> [Stage<Strategy>; 7] {
+pub fn sharing() -> [Stage<Strategy>; 8] {
     [
         Stage::new("licm", |mut kernel, _| {
             licm::hoist_invariants(&mut kernel);
@@ -97,6 +97,10 @@ pub fn sharing() -> [Stage<Strategy>; 7] {
         }),
         Stage::new("merge-arms", |kernel, _| {
             Ok(merge_arms::merge_arms(&kernel))
+        }),
+        Stage::new("drop-fills", |mut kernel, _| {
+            stacks::drop_fills(&mut kernel);
+            Ok(kernel)
         }),
         Stage::new("simplify", |kernel, _| Ok(simplify(&kernel))),
     ]

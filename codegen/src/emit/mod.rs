@@ -114,14 +114,16 @@ pub fn entry_point(kernel: &str) -> String {
 }
 
 /// NVIDIA's assembler saves registers for the sake of full occupancy, even by issuing loads one after
-/// another, unless it is told how many resident groups will do.
+/// another, unless it is told how many resident groups will do. A kernel that needs many may instead
+/// take a few too many for its second group.
 fn resident_groups(kernel: &Kernel, group: NativeGroup) -> Option<u32> {
     let is_unrolled = |inst: &Inst| {
         inst.op
             .label()
             .is_some_and(|label| kernel.labels[label].is_unrolled())
     };
-    (kernel.body.any(&is_unrolled) || is_pipelined(kernel)).then_some(group.resident)
+    (group.resident == 2 || kernel.body.any(&is_unrolled) || is_pipelined(kernel))
+        .then_some(group.resident)
 }
 
 fn launch_bounds(kernel: &Kernel, group: NativeGroup, dialect: Dialect) -> String {

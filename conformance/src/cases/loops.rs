@@ -15,6 +15,7 @@ pub fn register(cases: &mut Registry) {
         a_chase_of_loaded_indexes,
         interpolation_faults_at_the_first_bad_sample,
         a_stack_starts_with_its_fill_every_time,
+        a_search_reads_what_its_stack_holds,
     );
 }
 
@@ -197,6 +198,46 @@ fn a_stack_starts_with_its_fill_every_time(device: &AnyDevice) -> Checked {
         out.to_vec()?,
         (1..=5).map(|step| digest_of_a_stack(step, 6)),
     )
+}
+
+/// Visits a binary tree, from a stack that starts with `START` roots. Each visit pushes `RISE` places, of
+/// which it stores the first two.
+#[device]
+fn digest_of_a_search<const START: usize, const RISE: usize>(nodes: u32) -> u32 {
+    let (mut stack, mut len) = ([1u32; 40], START);
+    let mut digest = 0u32;
+    for _ in 0..12 {
+        if len == 0 {
+            break;
+        }
+        len -= 1;
+        let node = stack[len];
+        digest = digest.wrapping_mul(31).wrapping_add(node);
+        if 2 * node < nodes {
+            (stack[len], stack[len + 1]) = (2 * node, 2 * node + 1);
+            len += RISE;
+        }
+    }
+    digest
+}
+
+fn a_search_reads_what_its_stack_holds(device: &AnyDevice) -> Checked {
+    #[kernel]
+    fn search<const START: usize, const RISE: usize>(out: &mut [u32]) {
+        out[global_id()] = digest_of_a_search::<START, RISE>(global_id() as u32);
+    }
+    fn check<const START: usize, const RISE: usize>(device: &AnyDevice) -> Checked {
+        let mut out = Array::zeros(device, 40)?;
+        search::<START, RISE>(&mut out).launch(40)?;
+        elements(
+            out.to_vec()?,
+            (0..40).map(digest_of_a_search::<START, RISE>),
+        )
+    }
+    check::<1, 2>(device)?;
+    check::<2, 1>(device)?;
+    check::<3, 2>(device)?;
+    check::<1, 3>(device)
 }
 
 /// A window whose start or end has wrapped is empty.

@@ -4,6 +4,7 @@
 
 use std::f64::consts::FRAC_2_SQRT_PI;
 
+use super::series::series_tail;
 use super::*;
 
 /// `erf(x) / x - 1` as a function of `x²`, for `x` up to 1.
@@ -106,7 +107,7 @@ pub(super) fn erfc_widened(x: Term<'_>) -> Term<'_> {
 
 pub(super) fn erf_f64(x: Term<'_>) -> Term<'_> {
     let square = x * x;
-    let tail = series_tail(square, 1.0, Accuracy::of(x), |n| {
+    let tail = series_tail(square, 0.0..=1.0, Accuracy::of(x), |n| {
         FRAC_2_SQRT_PI * alternating(n) / (factorial(n) * f64::from(2 * n + 1))
     });
     let small = tail.mul_add(square, FRAC_2_SQRT_PI) * x;

@@ -2,6 +2,7 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
+use super::series::series_tail;
 use super::*;
 
 /// What `ln 2` exceeds its nearest `f64` by.
@@ -54,7 +55,10 @@ fn exponent_limits(ty: Type) -> (f64, f64) {
 }
 
 fn exp_near_zero(r: Term<'_>, accuracy: Accuracy) -> Term<'_> {
-    series_tail(r, LN_2 / 2.0, accuracy, |n| factorial(n).recip()).mul_add(r, 1.0)
+    series_tail(r, -LN_2 / 2.0..=LN_2 / 2.0, accuracy, |n| {
+        factorial(n).recip()
+    })
+    .mul_add(r, 1.0)
 }
 
 pub(super) fn exp(x: Term<'_>, accuracy: Accuracy) -> Term<'_> {
@@ -87,8 +91,10 @@ pub(super) fn exp_m1(x: Term<'_>, accuracy: Accuracy) -> Term<'_> {
     let clamped = x.clamp(-40.0, exponent_limits(x.ty()).1 * LN_2);
     let power = Power::nearest(clamped, LOG2_E);
     let r = power.remainder(clamped);
-    let small =
-        series_tail(r, LN_2 / 2.0, accuracy, |n| factorial(n + 1).recip()).mul_add(r * r, r);
+    let small = series_tail(r, -LN_2 / 2.0..=LN_2 / 2.0, accuracy, |n| {
+        factorial(n + 1).recip()
+    })
+    .mul_add(r * r, r);
     // `2^n (1 + small) - 1`, with the second factor taken out so that nothing overflows early.
     let [first, second] = power.factors();
     let reciprocal_bits = (2 * exponent_bias(x.ty())) << fraction_bits(x.ty());

@@ -2,6 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, LOG10_2, LOG10_E};
 
+use super::series::series_tail;
 use super::*;
 use crate::ir::BinaryOp;
 
@@ -56,7 +57,7 @@ impl<'a> Logarithm<'a> {
         let f = m - 1.0;
         let s = f / (m + 1.0);
         let square = s * s;
-        let tail = series_tail(square, LARGEST_SQUARE, accuracy, |n| {
+        let tail = series_tail(square, 0.0..=LARGEST_SQUARE, accuracy, |n| {
             2.0 / f64::from(2 * n + 1)
         });
         let ln_m = tail.mul_add(square, -f).mul_add(s, f);
@@ -138,7 +139,7 @@ pub(super) fn ln_as_pair<'a>(x: Term<'a>, divide: impl Division<'a>) -> Pair<'a>
     // `ln m = 2s + s^3 (2/3 + 2/5 s^2 + ...)`
     let square = s.times_pair(s);
     let accuracy = Accuracy(Accuracy::of(x).0 + 5);
-    let tail = series_tail(square.high, LARGEST_SQUARE, accuracy, |n| {
+    let tail = series_tail(square.high, 0.0..=LARGEST_SQUARE, accuracy, |n| {
         2.0 / f64::from(2 * n + 3)
     });
     let two_thirds = Pair::constant(x, 2.0 / 3.0, TWO_THIRDS_TAIL);

@@ -18,6 +18,7 @@ mod log;
 mod pair;
 mod power;
 mod remainder;
+mod series;
 mod single;
 #[cfg(test)]
 mod tests;
@@ -84,24 +85,6 @@ fn polynomial<'a>(x: Term<'a>, coefficients: &[f64]) -> Term<'a> {
     highest_first
         .reduce(|sum, coefficient| sum.mul_add(x, coefficient))
         .unwrap_or(x)
-}
-
-/// The sum of `coefficient(n) * x^n` from `n = 1` on, divided by `x`. It has the terms that matter
-/// beside 1 for `|x|` up to `bound`.
-fn series_tail(
-    x: Term<'_>,
-    bound: f64,
-    accuracy: Accuracy,
-    coefficient: fn(i32) -> f64,
-) -> Term<'_> {
-    let matters = |&n: &i32| coefficient(n).abs() * bound.powi(n) > 2f64.powi(-accuracy.0);
-    polynomial(
-        x,
-        &(1..)
-            .take_while(matters)
-            .map(coefficient)
-            .collect::<Vec<_>>(),
-    )
 }
 
 /// The size of operand beyond which a function's usual algorithm fails, if there is one.

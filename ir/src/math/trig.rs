@@ -2,6 +2,7 @@
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
 
+use super::series::series_tail;
 use super::*;
 
 /// What π/2 exceeds its nearest `f64` by, as the sum of two more.
@@ -41,16 +42,16 @@ pub(super) fn reduced(x: Term<'_>) -> (Term<'_>, Term<'_>) {
 pub(super) fn of_reduced<'a>(function: MathFn, x: Term<'a>, r: Term<'a>, n: Term<'a>) -> Term<'a> {
     let (ty, accuracy) = (r.ty(), Accuracy::of(r));
     let (square, bound) = (r * r, FRAC_PI_4 * FRAC_PI_4);
-    let sin = series_tail(square, bound, accuracy, |n| {
+    let sin = series_tail(square, 0.0..=bound, accuracy, |n| {
         alternating(n) / factorial(2 * n + 1)
     });
-    let cos = series_tail(square, bound, accuracy, |n| {
+    let cos = series_tail(square, 0.0..=bound, accuracy, |n| {
         alternating(n) / factorial(2 * n)
     });
     let (sin, cos) = (sin.mul_add(square * r, r), cos.mul_add(square, 1.0));
 
     let quadrant = n + i128::from(function == MathFn::Cos);
-    let is_odd = (quadrant & 1).equals(1);
+    let is_odd = (quadrant.cast(Type::U32) & 1).equals(1);
     let result = if function == MathFn::Tan {
         sin.unless(is_odd, -cos) / cos.unless(is_odd, sin)
     } else {
@@ -77,7 +78,7 @@ fn angle<'a>(y: Term<'a>, x: Term<'a>, accuracy: Accuracy) -> Term<'a> {
 
     let slope = rise / run;
     let (square, bound) = (slope * slope, (SQRT_2 - 1.0).powi(2));
-    let tail = series_tail(square, bound, accuracy, |n| {
+    let tail = series_tail(square, 0.0..=bound, accuracy, |n| {
         alternating(n) / f64::from(2 * n + 1)
     });
     eighths.mul_add(FRAC_PI_4, tail.mul_add(square * slope, slope))

@@ -24,6 +24,7 @@ pub mod scalarise;
 pub mod simplify;
 pub mod sink_loads;
 pub mod specialise;
+pub mod stacks;
 pub mod tables;
 mod thread_exits;
 pub mod unroll;

@@ -46,20 +46,21 @@ fn uses_outside_reports(
     movable: &HandleMap<Value, Expr>,
     used: &mut Vec<Value>,
 ) {
+    let is_report = reports_fault(kernel, region);
     for inst in &region.insts {
+        // The report of a fault that stops the thread follows the block that has the rest of the kernel.
+        if is_report && !matches!(inst.op, Op::Block { .. }) {
+            used.extend(handed_on(inst));
+            let inner = inst.op.regions().into_iter();
+            inner.for_each(|it| it.walk(&mut |it| used.extend(handed_on(it))));
+            continue;
+        }
         if !inst.results.iter().any(|&it| movable.contains(it)) {
             used.extend(inst.op.operands());
         }
-        for inner in inst.op.regions() {
-            if is_exit(inner) {
-                continue;
-            }
+        for inner in inst.op.regions().into_iter().filter(|it| !is_exit(it)) {
             used.extend(&inner.exit.values);
-            if reports_fault(kernel, inner) {
-                inner.walk(&mut |it| used.extend(handed_on(it)));
-            } else {
-                uses_outside_reports(kernel, inner, movable, used);
-            }
+            uses_outside_reports(kernel, inner, movable, used);
         }
     }
 }

@@ -18,7 +18,7 @@ pub struct Config {
 }
 
 /// A subgroup's fragment, and how many of those make a tile.
-const SHAPES: [([usize; 2], [usize; 2]); 15] = [
+const SHAPES: [([usize; 2], [usize; 2]); 16] = [
     ([16, 256], [8, 1]),
     ([16, 256], [4, 1]),
     ([16, 128], [8, 1]),
@@ -27,6 +27,7 @@ const SHAPES: [([usize; 2], [usize; 2]); 15] = [
     ([16, 64], [4, 1]),
     ([64, 64], [2, 4]),
     ([64, 64], [2, 2]),
+    ([32, 64], [4, 2]),
     ([32, 64], [4, 1]),
     ([32, 32], [2, 4]),
     ([32, 32], [2, 2]),

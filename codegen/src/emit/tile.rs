@@ -70,7 +70,7 @@ impl Printer<'_> {
     pub(super) fn tile(&mut self, inst: &Inst, op: TileOp, operands: &[String]) {
         let call = match op {
             TileOp::AssertUniform(_) => return,
-            TileOp::Multiply(product) => self.multiply(product, operands),
+            TileOp::Multiply(product) => self.multiply(product.unit, product.element, operands),
             _ => return self.assembly(inst, op, operands),
         };
         let first = inst.result();
@@ -80,8 +80,7 @@ impl Printer<'_> {
         }
     }
 
-    fn multiply(&mut self, product: Product, operands: &[String]) -> String {
-        let (unit, element, [.., depth]) = (product.unit, product.element, product.tiles);
+    fn multiply(&mut self, unit: MatrixUnit, element: Type, operands: &[String]) -> String {
         let Some(instruction) = Instruction::native(unit, element) else {
             unreachable!("the validator refuses {element} on {unit:?}")
         };
@@ -92,14 +91,12 @@ impl Printer<'_> {
         self.declare(format!(
             "GL {c} gl_multiply_{element}({a} a, {b} b, {c} c) {{\n{body}  return c;\n}}\n"
         ));
-        let braced = |registers: &[String]| format!("{{{{{}}}}}", registers.join(", "));
-        let [left_len, right_len, _] = registers.map(|types| types.len());
-        let (left, rest) = operands.split_at(depth * left_len);
-        let (right, sums) = rest.split_at(depth * right_len);
-        let tiles = left.chunks(left_len).zip(right.chunks(right_len));
-        tiles.fold(braced(sums), |sums, (left, right)| {
-            let (left, right) = (braced(left), braced(right));
-            format!("gl_multiply_{element}({left}, {right}, {sums})")
-        })
+        let mut rest = operands;
+        let arguments = registers.map(|types| {
+            let own;
+            (own, rest) = rest.split_at(types.len());
+            format!("{{{{{}}}}}", own.join(", "))
+        });
+        format!("gl_multiply_{element}({})", arguments.join(", "))
     }
 }

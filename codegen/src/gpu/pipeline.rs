@@ -33,7 +33,7 @@ const MAX_BLIND_UNROLLED: usize = 256;
 const MIN_DEFERRED_TRIPS: u32 = 8;
 
 /// Applies a schedule. The cost model judges the result.
-pub fn scheduling<'a>() -> [Pass<'a>; 29] {
+pub fn scheduling<'a>() -> [Pass<'a>; 30] {
     [
         // These see one item.
         Stage::new("share-among-lanes", share_among_lanes),
@@ -85,6 +85,9 @@ pub fn scheduling<'a>() -> [Pass<'a>; 29] {
             Ok(with_tiles(kernel, |it| {
                 tiles::swizzle::swizzle(it, cx.threads())
             }))
+        }),
+        Stage::new("spread-copies", |kernel, _| {
+            Ok(with_tiles(kernel, tiles::spread::spread))
         }),
         Stage::new("aggregate-queues", aggregate_queues),
         Stage::new("reduce-broadcasts", reduce_broadcasts),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use gridlane_codegen::compile::Variant;
 use gridlane_ir::interpret::{Access, Monitor};
 use gridlane_ir::ir::{
-    BinaryOp, BoxCopy, Chain, Expr, Inst, Loc, MemoryId, Op, Space, TileOp, UnaryOp,
+    BinaryOp, BoxCopy, Chain, Expr, Inst, Loc, MemoryId, Op, Product, Space, TileOp, UnaryOp,
 };
 use gridlane_ir::target::layout::{Instruction, Operand, Order};
 
@@ -222,12 +222,11 @@ fn flops(kernel: &Variant, inst: &Inst) -> u64 {
         Op::Eval(Expr::Binary(Add | Sub | Mul | Div | Rem, ..)) => 1,
         Op::Eval(Expr::Unary(UnaryOp::Sqrt, _) | Expr::Math(..) | Expr::Math2(..)) => 1,
         Op::Tile {
-            op: TileOp::Multiply(product),
+            op: TileOp::Multiply(Product { unit, element, .. }),
             ..
         } => {
             let depth = |it: Instruction| it.layout(Operand::Left).shape()[1];
-            let each = Instruction::native(product.unit, product.element).map_or(0, depth);
-            2 * each * (product.tiles[2] * inst.results.len()) as u64
+            2 * Instruction::native(unit, element).map_or(0, depth) * inst.results.len() as u64
         }
         Op::Tile {
             op: TileOp::MultiplyShared(_),

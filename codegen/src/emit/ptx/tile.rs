@@ -15,14 +15,10 @@ impl Printer<'_> {
             _ if self.target.sm < 80 => return unsupported(op),
             TileOp::Multiply(Product {
                 unit: MatrixUnit::Ampere,
-                element: Type::F64,
-                tiles: [1, 1, depth @ (1 | 2)],
-            }) => self.multiply_doubles(depth, operands, results),
-            TileOp::Multiply(Product {
-                unit: MatrixUnit::Ampere,
                 element,
                 tiles: [1, 1, 1],
             }) => match element {
+                Type::F64 => self.multiply_doubles(operands, results),
                 Type::I8 => self.multiply_packed("m16n8k32", "s32.s8.s8.s32", operands, results),
                 _ => {
                     let types = format!("f32.{element}.{element}.f32");
@@ -57,22 +53,16 @@ impl Printer<'_> {
         }
     }
 
-    /// Before Hopper each tile of the depth takes two products of 8 rows.
-    fn multiply_doubles(&mut self, depth: usize, operands: &[Value], results: &[Value]) {
+    /// Before Hopper it takes two products of 8 rows.
+    fn multiply_doubles(&mut self, operands: &[Value], results: &[Value]) {
         const TYPES: &str = "f64.f64.f64.f64";
         let (operands, results) = (self.in_registers(operands), self.registers(results));
-        let (factors, mut sums) = operands.split_at(3 * depth);
-        let (left, right) = factors.split_at(2 * depth);
+        let (left, right, sums) = (&operands[..2], &operands[2..3], &operands[3..]);
         if self.target.sm >= 90 {
-            let shape = format!("m16n8k{}", 4 * depth);
-            return self.mma(&shape, TYPES, [&results, left, right, sums]);
+            return self.mma("m16n8k4", TYPES, [&results, left, right, sums]);
         }
-        for (left, right) in left.chunks(2).zip(right.chunks(1)) {
-            let halves = results.chunks(2).zip(left.chunks(1)).zip(sums.chunks(2));
-            for ((results, left), sums) in halves {
-                self.mma("m8n8k4", TYPES, [results, left, right, sums]);
-            }
-            sums = &results;
+        for ((results, left), sums) in results.chunks(2).zip(left.chunks(1)).zip(sums.chunks(2)) {
+            self.mma("m8n8k4", TYPES, [results, left, right, sums]);
         }
     }
 }

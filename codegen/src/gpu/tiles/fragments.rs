@@ -11,8 +11,8 @@
 use gridlane_ir::analysis::ranges::Ranges;
 use gridlane_ir::ir::*;
 use gridlane_ir::passes::rewrite::{Pass, Rewriter, rewrite};
+use gridlane_ir::target::VECTOR_BYTES;
 use gridlane_ir::target::layout::{Instruction, Operand};
-use gridlane_ir::target::{MatrixUnit, VECTOR_BYTES};
 use gridlane_ir::tile::Matrix;
 use gridlane_ir::tile::fragment::{Held, tiles_of};
 
@@ -57,21 +57,15 @@ fn multiply_by_tiles(
     let [down, across, depth] = product.tiles;
     let [left, right, sums] = tiles_of(instruction, product.tiles, operands);
     let mut sums: Vec<Values> = sums.into_iter().map(Values::from_slice).collect();
-    // Hopper takes two tiles of doubles in one instruction. That touches the sums half as often, and
-    // it is power that limits such a product.
-    let takes_pairs = (product.unit, product.element) == (MatrixUnit::Ampere, Type::F64);
-    let together = if takes_pairs && depth % 2 == 0 { 2 } else { 1 };
     let op = TileOp::Multiply(Product {
-        tiles: [1, 1, together],
+        tiles: [1; 3],
         ..product
     });
     let types = instruction.registers(Operand::Accumulator);
-    for first in (0..depth).step_by(together) {
+    for k in 0..depth {
         for (i, j) in (0..down).flat_map(|i| (0..across).map(move |j| (i, j))) {
             let sums = &mut sums[i * across + j];
-            let lefts = (first..first + together).map(|k| left[i * depth + k]);
-            let rights = (first..first + together).map(|k| right[k * across + j]);
-            let operands = Vec::from_iter(lefts.chain(rights).chain([&sums[..]])).concat();
+            let operands = [left[i * depth + k], right[k * across + j], sums].concat();
             *sums = b.tile(op, &operands, &types);
         }
     }

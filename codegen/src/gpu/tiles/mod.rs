@@ -11,6 +11,7 @@ pub mod fragments;
 mod offsets;
 pub mod pipelining;
 pub mod prefetch;
+pub mod spread;
 mod stages;
 mod stream;
 pub mod swizzle;

@@ -80,7 +80,7 @@ fn check_machine_code<T: Float>(
 fn large_products_use_the_tensor_cores_and_spill_nothing() {
     if let Some(ptxas) = Ptxas::new() {
         check_machine_code::<f16>(&ptxas, "sm_90", STRIP, "wgmma");
-        check_machine_code::<f64>(&ptxas, "sm_90", SQUARE, "m16n8k8");
+        check_machine_code::<f64>(&ptxas, "sm_90", SQUARE, "m16n8k4");
         check_machine_code::<bf16>(&ptxas, "sm_80", SQUARE, "f32.bf16.bf16.f32");
         check_machine_code::<f64>(&ptxas, "sm_80", SQUARE, "m8n8k4");
     }

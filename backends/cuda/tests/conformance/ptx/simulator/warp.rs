@@ -113,10 +113,7 @@ impl Warp<'_> {
             true => self.get(lane, &operands[0].elements()[slot]),
             false => self.get(lane, &operands[3].elements()[slot]),
         };
-        let depth = match factor {
-            Type('f', 64) => 4 * operands[2].elements().len(),
-            _ => 256 / factor.1 as usize,
-        };
+        let depth = 256 / factor.1 as usize;
         (0..depth).fold(first, |sum, k| {
             let is_set = |from_end| self.get(lane, &operands[operands.len() - from_end]) == 1;
             let left = match operands[1] {
@@ -144,10 +141,7 @@ impl Warp<'_> {
     fn factor(&self, operand: &Operand, line: usize, k: usize) -> u64 {
         let registers = operand.elements();
         if self.inst.types[1] == Type('f', 64) {
-            return self.get(
-                line % 8 * 4 + k % 4,
-                &registers[line / 8 + k / 4 * registers.len() / 2],
-            );
+            return self.get(line % 8 * 4 + k, &registers[line / 8]);
         }
         let bits = self.inst.types[1].1 as usize;
         let (word, part) = (k * bits / 32, k * bits % 32);

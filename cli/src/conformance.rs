@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
 
 use gridlane::{AnyDevice, CheckDevice, Device};
+use gridlane_conformance::random::derivatives::Counts;
 use gridlane_conformance::{Outcome, Report, Suite, always_widening, random, threads};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
@@ -49,12 +50,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> crate::output::Outcome {
     let jobs = options.jobs.unwrap_or_else(cores);
     if let Some(count) = options.random {
         if options.derivatives {
-            let counts = random::derivatives::check(
-                &device,
-                (options.seed..=u64::MAX).take(count as usize),
-            )?;
-            writeln!(out, "{} passed, {} refused", counts.agreed, counts.refused)?;
-            return Ok(ExitCode::SUCCESS);
+            return run_derivatives(&device, options.seed, count, jobs, out);
         }
         return run_random(device, options.seed, count, jobs, out);
     }
@@ -88,6 +84,49 @@ pub fn run(options: &Options, out: &mut impl Write) -> crate::output::Outcome {
     } else {
         ExitCode::FAILURE
     })
+}
+
+fn run_derivatives(
+    device: &AnyDevice,
+    first_seed: u64,
+    count: u64,
+    jobs: NonZero<usize>,
+    out: &mut impl Write,
+) -> crate::output::Outcome {
+    let bar = progress_bar(count)?;
+    let total = Mutex::new(Ok(Counts::default()));
+    let so_far = || total.lock().unwrap_or_else(PoisonError::into_inner);
+    let seeds = (0..count)
+        .map(|n| first_seed.wrapping_add(n))
+        .take_while(|_| so_far().is_ok());
+    threads::for_each(jobs, seeds, |seed| {
+        let outcome = random::derivatives::check(device, [seed]);
+        match (&mut *so_far(), outcome) {
+            (Ok(total), Ok(counts)) => {
+                total.agreed += counts.agreed;
+                total.near_a_kink += counts.near_a_kink;
+                total.refused += counts.refused;
+            }
+            (total @ Ok(_), failure) => *total = failure,
+            (Err(_), _) => {}
+        }
+        bar.inc(1);
+    });
+    bar.finish_and_clear();
+
+    let Counts {
+        agreed,
+        near_a_kink,
+        refused,
+    } = total.into_inner().unwrap_or_else(PoisonError::into_inner)?;
+    writeln!(out, "{agreed} passed, {refused} refused")?;
+    if near_a_kink > 0 {
+        writeln!(
+            out,
+            "Of those that passed, {near_a_kink} had a kink too near for finite differences"
+        )?;
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 fn run_random(

@@ -116,15 +116,17 @@ impl<'a> Step<'a> {
     }
 }
 
-/// The first product after each group of loads. The next loads can still go ahead of those products.
+/// Before each product of the matrix unit, and before the first multiply-add after each group of loads. The last
+/// quarter of those get no copies, so that all have time to land.
 fn gaps(work: &[Inst]) -> Vec<usize> {
     let (mut gaps, mut has_loaded) = (Vec::new(), false);
     for (position, inst) in work.iter().enumerate() {
         has_loaded |= is_load(inst);
-        if is_product(inst) && std::mem::take(&mut has_loaded) {
+        if is_product(inst) && (std::mem::take(&mut has_loaded) || inst.op.tile().is_some()) {
             gaps.push(position);
         }
     }
+    gaps.truncate(gaps.len() - gaps.len() / 4);
     gaps
 }
 

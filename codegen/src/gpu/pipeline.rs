@@ -86,8 +86,8 @@ pub fn scheduling<'a>() -> [Pass<'a>; 30] {
                 tiles::swizzle::swizzle(it, cx.threads())
             }))
         }),
-        Stage::new("spread-copies", |kernel, _| {
-            Ok(with_tiles(kernel, tiles::spread::spread))
+        Stage::new("spread-copies", |kernel, cx| {
+            Ok(with_tiles(kernel, |it| tiles::spread::spread(it, cx)))
         }),
         Stage::new("aggregate-queues", aggregate_queues),
         Stage::new("reduce-broadcasts", reduce_broadcasts),

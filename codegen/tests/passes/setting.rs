@@ -96,6 +96,7 @@ impl<'a> Setting<'a> {
             ("broadcasts", []) => schedule.reduces_broadcasts = true,
             ("ampere", []) => self.info.matrix_unit = Some(MatrixUnit::Ampere),
             ("hopper", []) => self.info.matrix_unit = Some(MatrixUnit::Hopper),
+            ("nvidia", []) => self.info.target = "sm_90".into(),
             ("engine", []) => self.info.has_copy_engine = true,
             ("vectors", []) => self.info.has_vector_updates = true,
             ("shared", &[bytes]) => self.info.limits.shared_bytes = bytes as u64,

@@ -139,7 +139,9 @@ impl<'a> Printer<'a> {
             return Ok(());
         }
         // What an empty arm gives is put in place first, and the assembler then needs no second register for it.
-        let has_else = !(otherwise.insts.is_empty() && otherwise.yields());
+        // But beside the products of warpgroups, which need their registers in blocks, that makes it spill.
+        let may_go_first = inst.results.is_empty() || !self.target.has_wgmma();
+        let has_else = !(otherwise.insts.is_empty() && otherwise.yields() && may_go_first);
         if !has_else {
             self.region(otherwise, &inst.results)?;
         }

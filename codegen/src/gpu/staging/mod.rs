@@ -184,18 +184,31 @@ impl Stage<'_> {
             let mut fetched = fetched.into_iter();
             tiles.iter().for_each(|tile| tile.store(b, &mut fetched));
         };
+        // NVIDIA's assembler copies what is handed to the next iteration at once, and so waits for it. LLVM
+        // instead moves the arithmetic past a barrier that follows it, and then spills all that it has read.
+        let stores_last = self.cx.items.info.target.starts_with("sm_");
         let fetched = fetch(r, zero);
-        store(&mut r.b, fetched);
+        match stores_last {
+            true => store(&mut r.b, fetched),
+            false => init.extend(fetched),
+        }
 
         let (hints, rest) = main.hints(depth);
-        let end = r.in_loop(hints, init, &types, |r, label, own| {
+        let end = r.in_loop(hints, init, &types, |r, label, state| {
+            let (own, handed) = state.split_at(types.len());
             let is_done = r.b.compare(CompareOp::Le, steps, own[0]);
             r.b.when(is_done, |b| b.break_to(label, own.iter().copied()));
             let first = r.b.binary_imm(BinaryOp::Mul, own[0], depth);
             let following = r.b.binary_imm(BinaryOp::Add, first, depth);
-            // Were these handed to the next iteration, a compiler might copy them at once, and so wait for them.
+            if !stores_last {
+                r.b.barrier();
+                store(&mut r.b, handed.into());
+                r.b.barrier();
+            }
             let fetched = fetch(r, following);
-            r.b.barrier();
+            if stores_last {
+                r.b.barrier();
+            }
             let mut next = (0..depth).fold(Values::from_slice(&own[1..]), |carried, offset| {
                 let iteration = r.b.binary_imm(BinaryOp::Add, first, offset);
                 main.iteration(
@@ -208,8 +221,12 @@ impl Stage<'_> {
                     &carried,
                 )
             });
-            r.b.barrier();
-            store(&mut r.b, fetched);
+            if stores_last {
+                r.b.barrier();
+                store(&mut r.b, fetched);
+            } else {
+                next.extend(fetched);
+            }
             next.insert(0, r.b.binary_imm(BinaryOp::Add, own[0], 1));
             next
         });

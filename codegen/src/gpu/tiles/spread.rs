@@ -13,9 +13,16 @@
 use gridlane_ir::ir::*;
 use gridlane_ir::passes::rewrite::{Pass, Rewriter, rewrite};
 
+use super::stages::has_all_registers;
+use crate::gpu::Lowering;
+
 /// Rewrites a kernel whose copies and fragments are cut into instructions.
-pub fn spread(kernel: &Kernel) -> Kernel {
-    rewrite(kernel, &mut Spread)
+pub fn spread(kernel: &Kernel, cx: &Lowering<'_>) -> Kernel {
+    // The copies' indexes stay in registers for longer.
+    match has_all_registers(kernel, cx) {
+        true => rewrite(kernel, &mut Spread),
+        false => kernel.clone(),
+    }
 }
 
 struct Spread;

@@ -52,6 +52,12 @@ pub fn is_pipelined(kernel: &Kernel) -> bool {
     kernel.multiplies_by_warpgroups() || kernel.body.any(&starts_runs)
 }
 
+/// Whether a pipelined kernel has so few resident threads that each may take the most registers.
+pub(super) fn has_all_registers(kernel: &Kernel, cx: &Lowering<'_>) -> bool {
+    let fit = |groups| groups as usize * cx.threads() * MAX_REGISTERS <= REGISTERS;
+    resident_groups(kernel, cx).is_some_and(fit)
+}
+
 /// How many groups the assembler is to leave registers for, in a lowered kernel that is pipelined. Left to
 /// itself it may take a few more than two groups can have, or save them for a third that has no shared memory.
 pub fn resident_groups(kernel: &Kernel, cx: &Lowering<'_>) -> Option<u32> {

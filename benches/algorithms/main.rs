@@ -5,7 +5,7 @@
 //! cargo bench --bench algorithms -- --search [f32]
 //! ```
 //!
-//! It runs on the default device. On an NVIDIA GPU the peers are CUB and cuBLAS, which need nvcc,
+//! It runs on the default device. On an NVIDIA GPU the peers are CUB, cuBLAS and cuBLASLt, which need nvcc,
 //! cuFFT, cuDNN through PyTorch, and Triton. Elsewhere they are rayon, a plain loop, and the crates matrixmultiply and rustfft.
 //! The peer of a stencil's gradient is JAX, on either.
 

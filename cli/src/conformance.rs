@@ -1,5 +1,6 @@
 //! `gridlane conformance`
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::num::NonZero;
 use std::process::ExitCode;
@@ -8,6 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use gridlane::{AnyDevice, CheckDevice, Device};
 use gridlane_conformance::random::derivatives::Counts;
 use gridlane_conformance::{Outcome, Report, Suite, always_widening, random, threads};
+use indicatif::style::TemplateError;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
@@ -49,10 +51,15 @@ pub fn run(options: &Options, out: &mut impl Write) -> crate::output::Outcome {
     let cores = || std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
     let jobs = options.jobs.unwrap_or_else(cores);
     if let Some(count) = options.random {
-        if options.derivatives {
-            return run_derivatives(&device, options.seed, count, jobs, out);
-        }
-        return run_random(device, options.seed, count, jobs, out);
+        let seeds = Seeds {
+            first: options.seed,
+            count,
+            jobs,
+        };
+        return match options.derivatives {
+            true => run_derivatives(&device, seeds, out),
+            false => run_random(device, seeds, out),
+        };
     }
     let filter = options.filter.as_deref().unwrap_or_default();
     let suite = Suite::new().filter(filter);
@@ -86,39 +93,52 @@ pub fn run(options: &Options, out: &mut impl Write) -> crate::output::Outcome {
     })
 }
 
-fn run_derivatives(
-    device: &AnyDevice,
-    first_seed: u64,
+/// The random kernels to check, and how many at once.
+#[derive(Clone, Copy)]
+struct Seeds {
+    first: u64,
     count: u64,
     jobs: NonZero<usize>,
+}
+
+impl Seeds {
+    /// What those that passed gave, and the failures, in the order of their seeds. After a failure, only the
+    /// kernels that have started are finished.
+    fn check<T: Send, E: Send>(
+        self,
+        check: impl Fn(u64) -> Result<T, E> + Sync,
+    ) -> Result<(Vec<T>, Vec<E>), TemplateError> {
+        let bar = progress_bar(self.count)?;
+        let outcomes = Mutex::new((Vec::new(), BTreeMap::new()));
+        let so_far = || outcomes.lock().unwrap_or_else(PoisonError::into_inner);
+        let seeds = (0..self.count)
+            .map(|n| self.first.wrapping_add(n))
+            .take_while(|_| so_far().1.is_empty());
+        threads::for_each(self.jobs, seeds, |seed| {
+            match check(seed) {
+                Ok(passed) => so_far().0.push(passed),
+                Err(failure) => _ = so_far().1.insert(seed, failure),
+            }
+            bar.inc(1);
+        });
+        bar.finish_and_clear();
+        let (passed, failures) = std::mem::take(&mut *so_far());
+        Ok((passed, failures.into_values().collect()))
+    }
+}
+
+fn run_derivatives(
+    device: &AnyDevice,
+    seeds: Seeds,
     out: &mut impl Write,
 ) -> crate::output::Outcome {
-    let bar = progress_bar(count)?;
-    let total = Mutex::new(Ok(Counts::default()));
-    let so_far = || total.lock().unwrap_or_else(PoisonError::into_inner);
-    let seeds = (0..count)
-        .map(|n| first_seed.wrapping_add(n))
-        .take_while(|_| so_far().is_ok());
-    threads::for_each(jobs, seeds, |seed| {
-        let outcome = random::derivatives::check(device, [seed]);
-        match (&mut *so_far(), outcome) {
-            (Ok(total), Ok(counts)) => {
-                total.agreed += counts.agreed;
-                total.near_a_kink += counts.near_a_kink;
-                total.refused += counts.refused;
-            }
-            (total @ Ok(_), failure) => *total = failure,
-            (Err(_), _) => {}
-        }
-        bar.inc(1);
-    });
-    bar.finish_and_clear();
-
-    let Counts {
-        agreed,
-        near_a_kink,
-        refused,
-    } = total.into_inner().unwrap_or_else(PoisonError::into_inner)?;
+    let (counts, failures) = seeds.check(|seed| random::derivatives::check(device, [seed]))?;
+    if let Some(failure) = failures.into_iter().next() {
+        return Err(failure.into());
+    }
+    let total = |count: fn(&Counts) -> usize| counts.iter().map(count).sum::<usize>();
+    let (agreed, refused) = (total(|it| it.agreed), total(|it| it.refused));
+    let near_a_kink = total(|it| it.near_a_kink);
     writeln!(out, "{agreed} passed, {refused} refused")?;
     if near_a_kink > 0 {
         writeln!(
@@ -129,38 +149,18 @@ fn run_derivatives(
     Ok(ExitCode::SUCCESS)
 }
 
-fn run_random(
-    device: AnyDevice,
-    first_seed: u64,
-    count: u64,
-    jobs: NonZero<usize>,
-    out: &mut impl Write,
-) -> crate::output::Outcome {
+fn run_random(device: AnyDevice, seeds: Seeds, out: &mut impl Write) -> crate::output::Outcome {
     let reference =
         CheckDevice::with_subgroup_size(device.info().subgroup_size).unwrap_or_default();
     writeln!(out, "{device}")?;
-    let bar = progress_bar(count)?;
     let (devices, reference) = ([device], reference.to_any());
-    let differences = Mutex::new(Vec::new());
-    let found = || differences.lock().unwrap_or_else(PoisonError::into_inner);
-    // After a difference, only the kernels that have started are finished.
-    let seeds = (0..count)
-        .map(|n| first_seed.wrapping_add(n))
-        .take_while(|_| found().is_empty());
-    threads::for_each(jobs, seeds, |seed| {
-        let outcome = random::compare(&devices, &reference, [seed]);
-        found().extend(outcome.err());
-        bar.inc(1);
-    });
-    let (ran, mut differences) = (bar.position(), found());
-    bar.finish_and_clear();
-
-    differences.sort_by_key(random::Difference::seed);
-    for difference in differences.iter() {
+    let (agreed, differences) =
+        seeds.check(|seed| random::compare(&devices, &reference, [seed]))?;
+    for difference in &differences {
         writeln!(out, "{difference}")?;
     }
-    let failed = differences.len() as u64;
-    let (passed, skipped) = (ran - failed, count - ran);
+    let (passed, failed) = (agreed.len() as u64, differences.len() as u64);
+    let skipped = seeds.count - passed - failed;
     writeln!(out, "{passed} passed, {failed} failed, {skipped} skipped")?;
     Ok(if failed == 0 {
         ExitCode::SUCCESS
@@ -170,7 +170,7 @@ fn run_random(
 }
 
 /// It is drawn on standard error, and only on a terminal.
-fn progress_bar(len: u64) -> Result<ProgressBar, indicatif::style::TemplateError> {
+fn progress_bar(len: u64) -> Result<ProgressBar, TemplateError> {
     Ok(
         ProgressBar::new(len).with_style(ProgressStyle::with_template(
             "{bar:30} {pos}/{len} {wide_msg}",

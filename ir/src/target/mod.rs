@@ -81,6 +81,12 @@ impl DeviceInfo {
     pub fn supports(&self, feature: Feature) -> bool {
         self.features.contains(&feature)
     }
+
+    /// Whether its code is built for one of NVIDIA's architectures.
+    #[doc(hidden)]
+    pub fn is_nvidia(&self) -> bool {
+        self.target.starts_with("sm_")
+    }
 }
 
 impl fmt::Display for DeviceInfo {

@@ -12,7 +12,11 @@
 //!                                  ...the original loop does the rest
 //! ```
 //!
-//! That serves data which neighbouring items share, and rows which each item walks alone. The loop has
+//! That is the form for NVIDIA, whose assembler would wait for a load that is handed to the next iteration.
+//! Elsewhere `next` is handed on, and stored between two barriers at the top: LLVM would move the arithmetic
+//! past a barrier that follows it, and then spill all that it has read.
+//!
+//! Staging serves data which neighbouring items share, and rows which each item walks alone. The loop has
 //! no effect, and loads only read-only memory, at indexes that follow from its counter and from the
 //! item's position along at most one axis. So any thread can work out any item's index, and the
 //! iterations keep their order.
@@ -184,9 +188,14 @@ impl Stage<'_> {
             let mut fetched = fetched.into_iter();
             tiles.iter().for_each(|tile| tile.store(b, &mut fetched));
         };
-        // NVIDIA's assembler copies what is handed to the next iteration at once, and so waits for it. LLVM
-        // instead moves the arithmetic past a barrier that follows it, and then spills all that it has read.
-        let stores_last = self.cx.items.info.target.starts_with("sm_");
+        let work = |r: &mut Rewriter<'_>, first, carried: &[Value]| {
+            (0..depth).fold(Values::from_slice(carried), |carried, offset| {
+                let iteration = r.b.binary_imm(BinaryOp::Add, first, offset);
+                let tiles = &tiles;
+                main.iteration(r, &mut FromTiles { tiles, offset }, iteration, &carried)
+            })
+        };
+        let stores_last = self.cx.items.info.is_nvidia();
         let fetched = fetch(r, zero);
         match stores_last {
             true => store(&mut r.b, fetched),
@@ -200,33 +209,23 @@ impl Stage<'_> {
             r.b.when(is_done, |b| b.break_to(label, own.iter().copied()));
             let first = r.b.binary_imm(BinaryOp::Mul, own[0], depth);
             let following = r.b.binary_imm(BinaryOp::Add, first, depth);
-            if !stores_last {
+            let mut next = if stores_last {
+                let fetched = fetch(r, following);
+                r.b.barrier();
+                let next = work(r, first, &own[1..]);
+                r.b.barrier();
+                store(&mut r.b, fetched);
+                next
+            } else {
                 r.b.barrier();
                 store(&mut r.b, handed.into());
                 r.b.barrier();
-            }
-            let fetched = fetch(r, following);
-            if stores_last {
-                r.b.barrier();
-            }
-            let mut next = (0..depth).fold(Values::from_slice(&own[1..]), |carried, offset| {
-                let iteration = r.b.binary_imm(BinaryOp::Add, first, offset);
-                main.iteration(
-                    r,
-                    &mut FromTiles {
-                        tiles: &tiles,
-                        offset,
-                    },
-                    iteration,
-                    &carried,
-                )
-            });
-            if stores_last {
-                r.b.barrier();
-                store(&mut r.b, fetched);
-            } else {
-                next.extend(fetched);
-            }
+                let fetched = fetch(r, following);
+                work(r, first, &own[1..])
+                    .into_iter()
+                    .chain(fetched)
+                    .collect()
+            };
             next.insert(0, r.b.binary_imm(BinaryOp::Add, own[0], 1));
             next
         });

@@ -51,7 +51,7 @@ impl Machine {
             transfers * f64::from(hardware.memory_bus_bits / 8),
             13.0 * units,
         );
-        let (is_nvidia, is_wide) = (info.target.starts_with("sm_"), info.subgroup_size == 64);
+        let is_wide = info.subgroup_size == 64;
         let has_fast_doubles = FAST_DOUBLES.iter().any(|it| info.target.starts_with(it));
         let float_lanes = if is_wide { 64.0 } else { 128.0 };
         let shared_bytes = (info.limits.shared_bytes as f64).max(65_536.0);
@@ -63,7 +63,11 @@ impl Machine {
             registers: if is_wide { 131_072.0 } else { 65_536.0 },
             shared_bytes,
             // NVIDIA's L1 cache and shared memory are one.
-            l1_bytes: if is_nvidia { shared_bytes } else { 32_768.0 },
+            l1_bytes: if info.is_nvidia() {
+                shared_bytes
+            } else {
+                32_768.0
+            },
             l2_bytes: known(
                 hardware.l2_bytes.max(hardware.l3_bytes) as f64,
                 250_000.0 * units,

@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use gridlane::backend::{Dialect, Kernel, cache};
 use gridlane::prelude::*;
 use gridlane_codegen::schedule::Choice;
 use gridlane_conformance::{Double, Idle};
@@ -16,7 +15,7 @@ use crate::{Result, cuda};
 /// Gives the names of the cases that failed. `device` may be an architecture such as `sm_90`.
 pub fn measure(cases: &[Case], device: Option<&str>) -> Result<Vec<String>> {
     let device = match (device, device.and_then(SmTarget::parse)) {
-        (_, Some(target)) => only_compiling(target)?,
+        (_, Some(target)) => only_compiling(target),
         (Some(name), None) => cuda::open(name)?,
         (None, _) => default_device()?,
     };
@@ -53,14 +52,9 @@ fn first_launch(case: &Case, memory: &mut Memory) -> Result<Duration> {
 }
 
 /// A device that does all that CUDA's does with a new kernel, but for handing it to the driver.
-fn only_compiling(target: SmTarget) -> Result<AnyDevice> {
-    // Opening a real device loads NVRTC too.
-    target.compile("nothing", "__global__ void nothing() {}")?;
-    let compile = move |kernel: &Kernel| {
-        let source = kernel.source(Dialect::Cuda)?.text;
-        let with_nvrtc = || Ok(target.compile(kernel.name(), &source)?.code);
-        cache::compiled(&[&target.to_string(), &source], with_nvrtc).map(drop)
-    };
+fn only_compiling(target: SmTarget) -> AnyDevice {
     let double = Double::new(&Idle::new(target.info()), "compiling");
-    Ok(double.watching(compile).to_any())
+    double
+        .watching(move |kernel| target.ptx(kernel).map(drop))
+        .to_any()
 }

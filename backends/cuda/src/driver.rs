@@ -295,11 +295,22 @@ impl Driver {
     pub fn encode_map(&self, matrices: Matrices, encoded: &mut Encoded) -> Status {
         use cudarc::driver::sys::*;
         let ([rows, cols], [box_rows, box_cols]) = (matrices.shape, matrices.box_shape);
+        // The engine only moves bits, so any type of the right size serves.
+        let element = match matrices.element_bytes {
+            1 => CUtensorMapDataType::CU_TENSOR_MAP_DATA_TYPE_UINT8,
+            2 => CUtensorMapDataType::CU_TENSOR_MAP_DATA_TYPE_UINT16,
+            4 => CUtensorMapDataType::CU_TENSOR_MAP_DATA_TYPE_UINT32,
+            _ => CUtensorMapDataType::CU_TENSOR_MAP_DATA_TYPE_UINT64,
+        };
+        let swizzle = match matrices.is_swizzled {
+            true => CUtensorMapSwizzle::CU_TENSOR_MAP_SWIZZLE_128B,
+            false => CUtensorMapSwizzle::CU_TENSOR_MAP_SWIZZLE_NONE,
+        };
         // SAFETY: each list is as long as three axes demand. The driver only computes, and checks the numbers.
         unsafe {
             (self.setup.cuTensorMapEncodeTiled)(
                 encoded,
-                CUtensorMapDataType::CU_TENSOR_MAP_DATA_TYPE_UINT16 as c_uint,
+                element as c_uint,
                 3,
                 matrices.address,
                 [cols, rows, 1 << 31].as_ptr(),
@@ -307,7 +318,7 @@ impl Driver {
                 [box_cols, box_rows, 1].as_ptr(),
                 [1; 3].as_ptr(),
                 CUtensorMapInterleave::CU_TENSOR_MAP_INTERLEAVE_NONE as c_uint,
-                CUtensorMapSwizzle::CU_TENSOR_MAP_SWIZZLE_128B as c_uint,
+                swizzle as c_uint,
                 CUtensorMapL2promotion::CU_TENSOR_MAP_L2_PROMOTION_L2_128B as c_uint,
                 CUtensorMapFloatOOBfill::CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE as c_uint,
             )

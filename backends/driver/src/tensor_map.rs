@@ -2,22 +2,24 @@
 
 use gridlane_core::Result;
 use gridlane_ir::ir::{Kernel, TensorMap};
-use gridlane_ir::target::layout::Order;
 
 use crate::{Address, Gpu, Vendor};
 
-/// Matrices of halves, one of which may start at each 16 bytes of a buffer. The engine copies boxes of
-/// them to swizzled memory.
+/// Matrices, one of which may start at each 16 bytes of a buffer. The engine copies boxes of them.
 #[derive(Clone, Copy)]
 pub struct Matrices {
     /// The buffer.
     pub address: Address,
     /// The rows and columns of each.
     pub shape: [u64; 2],
+    /// The size of an element.
+    pub element_bytes: u64,
     /// From one row to the next.
     pub row_bytes: u64,
     /// The rows and columns of a box.
     pub box_shape: [u32; 2],
+    /// Whether the vectors of a box's rows are permuted in shared memory.
+    pub is_swizzled: bool,
 }
 
 /// The driver's encoding of some [`Matrices`].
@@ -47,8 +49,10 @@ impl<V: Vendor> Gpu<V> {
         let matrices = Matrices {
             address,
             shape: [rows, cols],
+            element_bytes: map.element.bytes(),
             row_bytes: pitch * map.element.bytes(),
-            box_shape: [map.box_rows, Order::SLAB_WIDTH],
+            box_shape: map.box_shape,
+            is_swizzled: map.is_swizzled(),
         };
         let mut encoded = Encoded([0; 16]);
         let status = self.quick_status(|_| self.0.encode_map(matrices, &mut encoded));

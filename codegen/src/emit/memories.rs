@@ -1,5 +1,7 @@
 //! Where a kernel's memories lie, for every printer that declares them itself.
 
+use std::cmp::Reverse;
+
 use gridlane_ir::ir::*;
 
 /// Hopper's copy engine and matrix unit take the swizzle's permutation from an address's bits, so
@@ -34,19 +36,13 @@ pub(super) struct Layout {
 impl Layout {
     /// `static_bytes` is the most shared memory that can be declared with a size.
     pub fn new(kernel: &Kernel, static_bytes: u128) -> Self {
-        let (header, mut swizzled) = (&kernel.header, HandleSet::default());
-        kernel.body.walk(&mut |inst| match inst.op.tile() {
-            Some(TileOp::CopyBox(copy)) => _ = swizzled.insert(copy.to),
-            Some(op @ TileOp::MultiplyShared(_)) => swizzled.extend(op.shared()),
-            _ => {}
-        });
-        // Their sizes are whole periods, so putting them first aligns them all.
+        let (header, alignments) = (&kernel.header, special_alignments(kernel));
+        // Each size is a multiple of its alignment, so putting the strictest first aligns them all.
         let mut memories: Vec<_> = header.memories.iter().collect();
-        memories.sort_by_key(|&(id, _)| !swizzled.contains(id));
-        let dynamic_alignment = match swizzled.is_empty() {
-            false => Some(SWIZZLED_ALIGNMENT),
-            true => (header.shared_bytes() > static_bytes).then_some(ALIGNMENT),
-        };
+        memories.sort_by_key(|&(id, _)| Reverse(alignments.get(id)));
+        let strictest = memories.first().and_then(|&(id, _)| alignments.get(id));
+        let is_large = header.shared_bytes() > static_bytes;
+        let dynamic_alignment = strictest.copied().or(is_large.then_some(ALIGNMENT));
         let mut dynamic_bytes = 0;
         let place = |(id, memory): (MemoryId, &Memory)| {
             let bytes = memory.bytes().next_multiple_of(ALIGNMENT);
@@ -69,4 +65,22 @@ impl Layout {
             dynamic_bytes,
         }
     }
+}
+
+/// Those of the memories that Hopper's copy engine writes, or that its matrix unit reads.
+fn special_alignments(kernel: &Kernel) -> HandleMap<MemoryId, u64> {
+    let mut alignments = HandleMap::new();
+    kernel.body.walk(&mut |inst| match inst.op.tile() {
+        Some(TileOp::CopyBox(BoxCopy { to, map, .. })) if !map.is_swizzled() => {
+            alignments.insert(to, TensorMap::BOX_ALIGNMENT);
+        }
+        Some(TileOp::CopyBox(copy)) => _ = alignments.insert(copy.to, SWIZZLED_ALIGNMENT),
+        Some(op @ TileOp::MultiplyShared(_)) => {
+            for memory in op.shared() {
+                alignments.insert(memory, SWIZZLED_ALIGNMENT);
+            }
+        }
+        _ => {}
+    });
+    alignments
 }

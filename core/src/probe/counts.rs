@@ -7,7 +7,7 @@ use gridlane_ir::interpret::{Access, Monitor};
 use gridlane_ir::ir::{
     BinaryOp, BoxCopy, Chain, Expr, Inst, Loc, MemoryId, Op, Product, Space, TileOp, UnaryOp,
 };
-use gridlane_ir::target::layout::{Instruction, Operand, Order};
+use gridlane_ir::target::layout::{Instruction, Operand};
 
 use crate::{Error, Result};
 
@@ -138,10 +138,7 @@ impl<'a> Counter<'a> {
         let (memory, width) = match inst.op.tile() {
             Some(TileOp::CopyRun(route, len)) => (route.from, len * route.element.bytes()),
             // Its rows are taken to follow each other, which is as good for the sectors that they fill.
-            Some(TileOp::CopyBox(BoxCopy { map, .. })) => {
-                let elements = map.box_rows * Order::SLAB_WIDTH;
-                (map.memory, u64::from(elements) * map.element.bytes())
-            }
+            Some(TileOp::CopyBox(BoxCopy { map, .. })) => (map.memory, map.box_bytes().into()),
             _ => (
                 inst.op.access()?.0,
                 inst.accessed().iter().map(|&it| ir.ty(it).bytes()).sum(),

@@ -5,7 +5,6 @@ use super::{Group, Monitor};
 use crate::Result;
 use crate::ir::*;
 use crate::target::VECTOR_BYTES;
-use crate::target::layout::Order;
 use crate::tile::copy::Copy;
 
 impl<M: Monitor> Group<'_, M> {
@@ -64,15 +63,15 @@ impl<M: Monitor> Group<'_, M> {
         let vector = VECTOR_BYTES / map.element.bytes();
         debug_assert!((left | pitch) % vector == 0, "a box's rows are aligned");
         let mut contents = Contents::new();
-        for down in 0..map.box_rows {
-            for across in 0..Order::SLAB_WIDTH {
+        for down in 0..map.box_shape[0] {
+            for across in 0..map.box_shape[1] {
                 let (row, col) = (top + u64::from(down), left + u64::from(across));
                 let mut bits = 0;
                 if row < rows && col < cols {
                     let index = vectors * vector + row * pitch + col;
                     bits = self.read((map.memory, map.element, index), item, inst.loc)?;
                 }
-                let index = copy.order.index(to as u32, [down, across]);
+                let index = map.order.index(to as u32, [down, across]);
                 contents.push(((copy.to, map.element, index.into()), bits));
             }
         }

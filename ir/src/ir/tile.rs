@@ -108,27 +108,43 @@ pub struct Rows {
     pub pitch: u32,
 }
 
-/// A box is one [slab](Order::SLAB_WIDTH) wide, and has zeros where its matrix ends.
+/// A box has zeros where its matrix ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct BoxCopy {
     pub to: MemoryId,
-    pub order: Order,
     pub barriers: MemoryId,
     pub map: TensorMap,
 }
 
-/// What the host must tell the copy engine of some matrices of halves, before a launch.
+/// What the host must tell the copy engine of some matrices, before a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TensorMap {
     /// The buffer that has them.
     pub memory: MemoryId,
     /// The type of their elements.
     pub element: Type,
-    /// The rows of a box.
-    pub box_rows: u32,
+    /// The rows and columns of a box.
+    pub box_shape: [u32; 2],
+    /// How shared memory holds a box. The engine writes rows with no gap between them, or one slab of halves.
+    pub order: Order,
     /// The rows and columns of each matrix, and the distance between its rows.
     pub dimensions: [Word; 3],
+}
+
+impl TensorMap {
+    /// What the place of a box in shared memory is aligned to.
+    pub const BOX_ALIGNMENT: u64 = 128;
+
+    /// The size of a box.
+    pub fn box_bytes(self) -> u32 {
+        self.box_shape[0] * self.box_shape[1] * self.element.bytes() as u32
+    }
+
+    /// Whether the engine permutes the vectors of each row.
+    pub fn is_swizzled(self) -> bool {
+        matches!(self.order, Order::Swizzled(_))
+    }
 }
 
 /// A number that the host knows at each launch.
@@ -257,7 +273,7 @@ impl TileOp {
                 only_takes(&[])
             }
             Self::InitBarrier(_) | Self::ExpectBytes(..) => only_takes(&[U32]),
-            Self::CopyBox(copy) => copy.map.element.is_half() && only_takes(&[U32; 5]),
+            Self::CopyBox(_) => only_takes(&[U32; 5]),
             Self::AwaitBytes(_) => only_takes(&[U32; 2]),
             Self::MultiplyShared(product) => {
                 let factors = vec![U32; product.factor_operands()];

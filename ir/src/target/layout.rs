@@ -86,14 +86,14 @@ impl Layout {
     }
 }
 
-/// How shared memory holds a matrix of halves.
+/// How shared memory holds a matrix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Order {
     /// In rows that are this many elements apart.
     Rows(u32),
-    /// Cut into *slabs* of 64 columns, which are this many elements apart. Each row of a slab then fills
+    /// Halves, cut into *slabs* of 64 columns, which are this many elements apart. Each row of a slab then fills
     /// the banks once, and its vectors are permuted by the row's number, so that a column's are in
-    /// different banks. Hopper's copy engine and its largest product demand this.
+    /// different banks. Hopper's largest product demands this.
     Swizzled(u32),
 }
 

@@ -211,10 +211,13 @@ impl Copy {
     }
 
     fn run(&self, b: &mut Builder, sharing: Sharing, first: Value) -> Run {
-        let position = self.position(b, sharing, first);
-        let down = b.mul(position[0], self.pitch);
-        let offset = b.add(down, position[1]);
-        let to = b.add(self.start, offset);
+        // The turns share all of an index but its last term.
+        let parts = self.position(b, sharing, first);
+        let to = parts.into_iter().fold(self.start, |index, [row, col]| {
+            let down = b.mul(row, self.pitch);
+            let offset = b.add(down, col);
+            b.add(index, offset)
+        });
 
         // Where the matrix ends, the index may wrap, but nothing is read there.
         let ty = match b.as_const(self.is_short) == Some(true.into()) {
@@ -224,16 +227,20 @@ impl Copy {
         let mut narrowed = self.from;
         narrowed.start = b.cast(ty, narrowed.start);
         narrowed.strides = narrowed.strides.map(|stride| b.cast(ty, stride));
-        let [corner, within] = [self.corner, position].map(|pair| pair.map(|it| b.cast(ty, it)));
-        let (start, offset) = (narrowed.index(b, corner), narrowed.offset(b, within));
-        [
-            to,
-            b.add(start, offset),
-            self.count(b, position, sharing.len),
-        ]
+        let corner = self.corner.map(|it| b.cast(ty, it));
+        let from = parts
+            .into_iter()
+            .fold(narrowed.index(b, corner), |index, part| {
+                let part = part.map(|it| b.cast(ty, it));
+                let offset = narrowed.offset(b, part);
+                b.add(index, offset)
+            });
+        let position = [0, 1].map(|axis| b.add(parts[0][axis], parts[1][axis]));
+        [to, from, self.count(b, position, sharing.len)]
     }
 
-    fn position(&self, b: &mut Builder, sharing: Sharing, first: Value) -> [Value; 2] {
+    /// The position of a run in the tile, as the sum of the item's part and the turn's.
+    fn position(&self, b: &mut Builder, sharing: Sharing, first: Value) -> [[Value; 2]; 2] {
         let Sharing { axis, len, .. } = sharing;
         let (zero, along) = (
             b.int_like(first, 0),
@@ -249,9 +256,10 @@ impl Copy {
         let run = b.add(sharing.item, part);
         let [skipped, line] = [whole, run].map(|runs| b.binary(BinaryOp::Div, runs, along));
         let within = b.binary(BinaryOp::Rem, run, along);
-        let mut position = [b.add(line, skipped); 2];
-        position[axis] = b.binary_imm(BinaryOp::Mul, within, len);
-        position
+        let (mut of_item, mut of_turn) = ([line; 2], [skipped; 2]);
+        of_item[axis] = b.binary_imm(BinaryOp::Mul, within, len);
+        of_turn[axis] = zero;
+        [of_item, of_turn]
     }
 
     /// How many elements of a run the matrix has.

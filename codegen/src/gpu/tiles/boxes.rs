@@ -9,16 +9,18 @@ use gridlane_ir::target::layout::Order;
 use gridlane_ir::tile::copy::Copy;
 
 use super::copies::{Runs, fills};
-use super::swizzle;
+use super::{padding, swizzle};
 use crate::gpu::Lowering;
 
-const MAX_BOX_ROWS: u32 = 256;
+const MAX_BOX_SIDE: u32 = 256;
+/// The engine takes about as long over a shorter row, so the threads copy those faster.
+const MIN_ROW_BYTES: u64 = 64;
 
 /// Tells which copies the engine can make.
 pub struct Survey<'a> {
-    kernel: &'a Kernel,
-    ranges: &'a Ranges,
-    cx: &'a Lowering<'a>,
+    pub kernel: &'a Kernel,
+    pub ranges: &'a Ranges,
+    pub cx: &'a Lowering<'a>,
     definitions: HandleMap<Value, Expr>,
     uniformity: Uniformity,
     pitches: HandleMap<MemoryId, u32>,
@@ -36,33 +38,53 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// The tile must be all of a swizzled memory, and the host must know the matrix but for its start.
+    /// The host must know the matrix, but for its start.
     pub fn boxes(&self, copy: &Copy) -> Option<Boxes> {
-        let (Route { to, from, element }, matrix) = (copy.route, copy.from);
-        let [rows, cols] = copy.shape.map(|it| self.definitions.constant(it));
-        let (rows, cols) = (rows?.bits() as u32, cols?.bits() as u32);
-        let runs = Runs::of(copy, self.ranges, self.cx);
+        let (matrix, runs) = (copy.from, Runs::of(copy, self.ranges, self.cx));
         let suits = self.cx.items.info.has_copy_engine
-            && self.pitches.get(to) == Some(&cols)
-            && fills(copy, self.kernel, self.ranges)
-            && rows <= MAX_BOX_ROWS
             && runs.len > 1
             && runs.is_aligned
             && self.definitions.constant(copy.is_short) == Some(true.into())
             && self.uniformity.of(matrix.start).is_uniform();
         suits.then_some(())?;
-        let [height, width] = matrix.shape;
-        let map = TensorMap {
-            memory: from,
-            element,
-            box_rows: rows,
-            dimensions: [
-                self.word(height)?,
-                self.word(width)?,
-                self.word(matrix.strides[0])?,
-            ],
+        let dimensions = [
+            self.word(matrix.shape[0])?,
+            self.word(matrix.shape[1])?,
+            self.word(matrix.strides[0])?,
+        ];
+        let ([rows, pitch], route) = (self.whole_rows(copy)?, copy.route);
+        let cols = match self.pitches.get(route.to) {
+            Some(&swizzled) => (swizzled == pitch).then_some(Order::SLAB_WIDTH)?,
+            None => pitch,
         };
-        Some(Boxes { map, cols })
+        let map = TensorMap {
+            memory: route.from,
+            element: route.element,
+            box_shape: [rows, cols],
+            order: Order::Rows(pitch),
+            dimensions,
+        };
+        let fits = rows > 0
+            && rows.max(cols) <= MAX_BOX_SIDE
+            && u64::from(map.box_bytes()).is_multiple_of(TensorMap::BOX_ALIGNMENT);
+        fits.then_some(Boxes { map, pitch })
+    }
+
+    /// The rows and the pitch of the tile, if its rows are long and the copy may write all of its memory. The
+    /// engine leaves no gap between rows, so their padding gets the elements that follow in the matrix.
+    fn whole_rows(&self, copy: &Copy) -> Option<[u32; 2]> {
+        let constant = |value| Some(self.definitions.constant(value)?.bits() as u32);
+        let [rows, cols, pitch] = [copy.shape[0], copy.shape[1], copy.pitch].map(constant);
+        let (rows, cols, pitch) = (rows?, cols?, pitch?);
+        let padded = Copy {
+            shape: [copy.shape[0], copy.pitch],
+            ..*copy
+        };
+        let may_fill = u64::from(cols) * copy.route.element.bytes() >= MIN_ROW_BYTES
+            && fills(&padded, self.kernel, self.ranges)
+            && (cols == pitch
+                || padding::is_unread(self.kernel, self.ranges, copy.route, [cols, pitch]));
+        may_fill.then_some([rows, pitch])
     }
 
     fn word(&self, value: Value) -> Option<Word> {
@@ -83,22 +105,21 @@ impl<'a> Survey<'a> {
     }
 }
 
-/// A copy, as one box for each slab.
+/// A copy, as one box, or as one for each slab of a swizzled memory.
 pub struct Boxes {
     map: TensorMap,
-    cols: u32,
+    pitch: u32,
 }
 
 impl Boxes {
     pub fn bytes(&self) -> u32 {
-        self.map.box_rows * self.cols * self.map.element.bytes() as u32
+        self.pitch / self.map.box_shape[1] * self.map.box_bytes()
     }
 
     /// Starts them, to be counted by a transaction barrier.
     pub fn start(&self, b: &mut Builder, copy: &Copy, (barriers, barrier): (MemoryId, Value)) {
         let op = TileOp::CopyBox(BoxCopy {
             to: copy.route.to,
-            order: Order::Rows(self.cols),
             barriers,
             map: self.map,
         });
@@ -113,7 +134,7 @@ impl Boxes {
             start,
             VECTOR_BYTES / self.map.element.bytes(),
         );
-        for slab in (0..self.cols).step_by(Order::SLAB_WIDTH as usize) {
+        for slab in (0..self.pitch).step_by(self.map.box_shape[1] as usize) {
             let [to, col] = [copy.start, first_col].map(|it| b.binary_imm(BinaryOp::Add, it, slab));
             b.tile(op, &[to, barrier, col, row, vectors], &[]);
         }

@@ -9,6 +9,7 @@ pub mod copies;
 pub mod fences;
 pub mod fragments;
 mod offsets;
+mod padding;
 pub mod pipelining;
 pub mod prefetch;
 pub mod spread;

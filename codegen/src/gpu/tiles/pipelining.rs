@@ -56,13 +56,12 @@ pub fn pipeline(kernel: &Kernel, cx: &Lowering<'_>) -> Option<Kernel> {
     }
     let survey = boxes::Survey::new(kernel, &ranges, cx);
     let plan = |stream| Pipeline {
-        engine: Engine::new(&mut b, stream, stages, &survey, &ranges, cx),
+        engine: Engine::new(&mut b, stream, stages, &survey),
         turn: {
             let zero = b.constant(0u32);
             b.var(zero)
         },
         lagging: carried_sums(stream).filter(|_| stages > 2),
-        unfilled: unfilled(stream, kernel, &ranges),
         stages,
         stream,
     };
@@ -128,24 +127,22 @@ fn carried_sums(stream: &Stream<'_>) -> Option<Values> {
 
 /// What makes a stream's copies.
 enum Engine {
-    Threads(Vec<Runs>),
+    /// With the memories of which they leave a part as it was.
+    Threads(Vec<Runs>, Vec<MemoryId>),
     /// Hopper's, with a transaction barrier for each stage.
     Copy(Vec<Boxes>, MemoryId),
 }
 
 impl Engine {
     /// Also writes what sets it up.
-    fn new(
-        b: &mut Builder,
-        stream: &Stream<'_>,
-        stages: u32,
-        survey: &boxes::Survey<'_>,
-        ranges: &Ranges,
-        cx: &Lowering<'_>,
-    ) -> Self {
+    fn new(b: &mut Builder, stream: &Stream<'_>, stages: u32, survey: &boxes::Survey<'_>) -> Self {
+        let boxes::Survey {
+            kernel, ranges, cx, ..
+        } = *survey;
         let copies = || stream.copies.iter().map(|(_, copy)| copy);
         let Some(boxes) = copies().map(|it| survey.boxes(it)).collect() else {
-            return Self::Threads(copies().map(|it| Runs::of(it, ranges, cx)).collect());
+            let runs = copies().map(|it| Runs::of(it, ranges, cx));
+            return Self::Threads(runs.collect(), unfilled(stream, kernel, ranges));
         };
         let barriers = b.memory("the copies' barriers", Space::Shared, 8, stages.into());
         by_first_thread(b, |b| {
@@ -160,7 +157,7 @@ impl Engine {
 
     fn start(&self, b: &mut Builder, copies: &[Copy], stage: Value) {
         match self {
-            Self::Threads(runs) => runs
+            Self::Threads(runs, _) => runs
                 .iter()
                 .zip(copies)
                 .for_each(|(runs, copy)| runs.start(b, copy)),
@@ -190,7 +187,6 @@ struct Pipeline<'a> {
     turn: Var,
     /// The sums, if their products run on into the next iteration.
     lagging: Option<Values>,
-    unfilled: Vec<MemoryId>,
 }
 
 impl Pipeline<'_> {
@@ -250,16 +246,18 @@ impl Pipelining<'_> {
             let copies = Vec::from_iter(copies.iter().map(staged));
             pipeline.engine.start(b, &copies, stage);
         });
-        if let Engine::Threads(_) = pipeline.engine {
+        if let Engine::Threads(..) = pipeline.engine {
             r.b.tile(TileOp::CommitRuns, &[], &[]);
         }
     }
 
     fn whole_loop(&mut self, r: &mut Rewriter<'_>, pipeline: &Pipeline<'_>) -> Values {
         let of_loop = &pipeline.stream.of_loop;
-        for &memory in &pipeline.unfilled {
-            let len = r.b.constant(r.b.header.memories[memory].len);
-            r.b.push(Op::Allocate { memory, len }, &[]);
+        if let Engine::Threads(_, unfilled) = &pipeline.engine {
+            for &memory in unfilled {
+                let len = r.b.constant(r.b.header.memories[memory].len);
+                r.b.push(Op::Allocate { memory, len }, &[]);
+            }
         }
         let init = r.values(of_loop.init);
         for distance in 0..pipeline.lead() {
@@ -303,7 +301,7 @@ impl Pipelining<'_> {
 
     /// Waits for this iteration's tiles, and refills the stage that every thread has finished with.
     fn next_stage(&mut self, r: &mut Rewriter<'_>, pipeline: &Pipeline<'_>, state: &[Value]) {
-        if let Engine::Threads(_) = pipeline.engine {
+        if let Engine::Threads(..) = pipeline.engine {
             r.b.tile(TileOp::AwaitRuns(pipeline.lead() as u8 - 1), &[], &[]);
         }
         r.b.barrier();

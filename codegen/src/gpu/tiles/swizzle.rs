@@ -32,7 +32,13 @@ pub fn pitches(kernel: &Kernel) -> HandleMap<MemoryId, u32> {
             seen.push((factor.memory, pitch.map_or(0, |it| it.bits() as u32)));
         }
         Some(TileOp::LoadRows(rows)) => seen.push((rows.memory, rows.pitch)),
-        Some(TileOp::CopyBox(copy)) => seen.push((copy.to, of_order(copy.order))),
+        Some(TileOp::CopyBox(BoxCopy { to, map, .. })) => {
+            let [rows, cols] = map.box_shape;
+            let is_slab = map.element.is_half()
+                && cols == Order::SLAB_WIDTH
+                && rows.is_multiple_of(Order::PERIOD);
+            seen.push((to, if is_slab { of_order(map.order) } else { 0 }));
+        }
         Some(TileOp::MultiplyShared(product)) => {
             let factors = [product.right].into_iter().chain(product.left);
             seen.extend(factors.map(|it| (it.memory, of_order(it.order))));
@@ -216,7 +222,7 @@ impl Pass for Swizzle {
             Op::Tile {
                 op: TileOp::CopyBox(copy),
                 ..
-            } => reorder(copy.to, &mut copy.order),
+            } => reorder(copy.to, &mut copy.map.order),
             Op::Tile {
                 op: TileOp::MultiplyShared(SharedProduct { right, left, .. }),
                 ..

@@ -13,6 +13,8 @@ pub fn register(cases: &mut Registry) {
         a_loop_that_never_runs[Feature::F16],
         a_fault_after_a_loop_of_products[Feature::F16],
         a_table_chooses_each_tile,
+        tiles_of_bytes_and_of_words,
+        tiles_of_halves_and_of_doubles[Feature::F16, Feature::F64],
         the_last_tile_outlasts_its_loop,
         a_copy_overwrites_a_part_of_another,
         an_outer_loop_moves_a_copy,
@@ -163,7 +165,7 @@ fn a_fault_after_a_loop_of_products(device: &AnyDevice) -> Checked {
 }
 
 /// Row `page` of `totals` gets the sum of each column of 8 rows of `x`, from `starts[page]` on. The last
-/// column of the tile is never copied to.
+/// columns of the tile are never copied to.
 #[kernel(workgroup = 32)]
 fn sum_pages(totals: &mut View<i32, 2>, x: &View<i32, 2>, starts: &[u32]) {
     let mut tile = shared::<i32, _>([8, 36]);
@@ -178,14 +180,63 @@ fn sum_pages(totals: &mut View<i32, 2>, x: &View<i32, 2>, starts: &[u32]) {
 
 fn a_table_chooses_each_tile(device: &AnyDevice) -> Checked {
     let starts = Vec::from_iter((0..21).map(|page| page * 11 % 45));
-    let ((x, values), mut totals) = (small(device, [40, 28], 3)?, Array::zeros(device, [21, 32])?);
-    sum_pages(&mut totals, &x, &Array::from_slice(device, &starts)?).launch_groups(1)?;
-    let total = |at: usize| {
-        let (first, col) = (starts[at / 32] as usize, at % 32);
-        let rows = (first..first + 8).filter(|&row| row < 40 && col < 28);
-        rows.map(|row| values[row * 28 + col]).sum::<i32>()
+    for width in [28, 40] {
+        let (x, values) = small(device, [40, width], 3)?;
+        let mut totals = Array::zeros(device, [21, 32])?;
+        sum_pages(&mut totals, &x, &Array::from_slice(device, &starts)?).launch_groups(1)?;
+        let total = |at: usize| {
+            let (first, col) = (starts[at / 32] as usize, at % 32);
+            let rows = (first..first + 8).filter(|&row| row < 40 && col < width);
+            rows.map(|row| values[row * width + col]).sum::<i32>()
+        };
+        elements(totals.to_vec()?, (0..21 * 32).map(total))?;
+    }
+    Ok(())
+}
+
+/// Each group takes 8 rows of `x`, and each item weighs every 64th of their columns by its step. The padding of
+/// the tile's rows is never read.
+#[kernel(workgroup = 64)]
+fn weigh_columns<T: Number>(out: &mut [i32], x: &View<T, 2>, #[constant] padding: usize) {
+    let (mut tile, mut sum) = (shared::<T, _>([8, 64 + padding]), 0);
+    for step in 0..x.shape()[1].div_ceil(64) {
+        workgroup::copy(&mut tile, [0, 0], x, [8 * group_id(), 64 * step], [8, 64]);
+        barrier();
+        for row in 0..8 {
+            sum += (step + row) as i32 * tile[[row, local_id()]].cast_to::<i32>();
+        }
+        barrier();
+    }
+    out[global_id()] = sum;
+}
+
+fn check_columns<T: Number>(device: &AnyDevice) -> Checked {
+    let [rows, cols] = [13, 720];
+    let ((x, values), mut out) = (
+        small::<T>(device, [rows, cols], 10)?,
+        Array::zeros(device, 128)?,
+    );
+    let sum = |item: usize| {
+        let own =
+            (0..rows * cols).filter(|at| at / cols / 8 == item / 64 && at % cols % 64 == item % 64);
+        own.map(|at| (at % cols / 64 + at / cols % 8) as i32 * values[at])
+            .sum::<i32>()
     };
-    elements(totals.to_vec()?, (0..21 * 32).map(total))
+    for padding in [0, 16] {
+        weigh_columns(&mut out, &x, padding).launch_groups(2)?;
+        elements(out.to_vec()?, (0..128).map(sum))?;
+    }
+    Ok(())
+}
+
+fn tiles_of_bytes_and_of_words(device: &AnyDevice) -> Checked {
+    check_columns::<i8>(device)?;
+    check_columns::<f32>(device)
+}
+
+fn tiles_of_halves_and_of_doubles(device: &AnyDevice) -> Checked {
+    check_columns::<f16>(device)?;
+    check_columns::<f64>(device)
 }
 
 fn the_last_tile_outlasts_its_loop(device: &AnyDevice) -> Checked {

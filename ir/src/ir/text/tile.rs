@@ -49,12 +49,9 @@ impl Display for TileOp {
             Self::AwaitRuns(pending) => write!(f, "await_runs {pending}"),
             Self::InitBarrier(memory) => write!(f, "init_barrier {memory}"),
             Self::ExpectBytes(memory, bytes) => write!(f, "expect_bytes {memory} {bytes}"),
-            Self::CopyBox(BoxCopy {
-                to,
-                order,
-                barriers,
-                map,
-            }) => write!(f, "copy_box {to} {order} {barriers} from {map}"),
+            Self::CopyBox(BoxCopy { to, barriers, map }) => {
+                write!(f, "copy_box {to} {barriers} from {map}")
+            }
             Self::AwaitBytes(memory) => write!(f, "await_bytes {memory}"),
             Self::FenceShared => f.write_str("fence_shared"),
             Self::BeginProducts => f.write_str("begin_products"),
@@ -99,7 +96,12 @@ impl Display for SharedFactor {
 
 impl Display for TensorMap {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} {}", self.memory, self.element, self.box_rows)?;
+        let [rows, cols] = self.box_shape;
+        write!(
+            f,
+            "{} {} {rows} by {cols} {}",
+            self.memory, self.element, self.order
+        )?;
         self.dimensions.iter().try_for_each(|word| match word {
             Word::Param(index) => write!(f, " param {index}"),
             Word::Const(number) => write!(f, " const {number}"),
@@ -141,12 +143,12 @@ pub(super) fn parse(line: &mut Line<'_>) -> Parsed<TileOp> {
         "expect_bytes" => TileOp::ExpectBytes(handle(line)?, line.number()?),
         "copy_box" => TileOp::CopyBox(BoxCopy {
             to: handle(line)?,
-            order: order(line)?,
             barriers: handle(line)?,
             map: TensorMap {
                 memory: source(line)?,
                 element: ty(line)?,
-                box_rows: line.number()?,
+                box_shape: [line.number()?, by(line)?],
+                order: order(line)?,
                 dimensions: [word(line)?, word(line)?, word(line)?],
             },
         }),
@@ -164,7 +166,7 @@ pub(super) fn parse(line: &mut Line<'_>) -> Parsed<TileOp> {
     })
 }
 
-fn by(line: &mut Line<'_>) -> Parsed<usize> {
+fn by<T: std::str::FromStr>(line: &mut Line<'_>) -> Parsed<T> {
     line.expect("by")?;
     line.number()
 }

@@ -1,6 +1,7 @@
 //! The library's matrix products, which use every instruction of the tensor cores in earnest.
 
 use gridlane_algorithms::matmul::{Config, matmul_with};
+use gridlane_algorithms::{Attention, attention};
 use gridlane_conformance::{Double, Idle};
 use gridlane_core::lang::prelude::*;
 use gridlane_core::{Array, Device, DeviceInfo};
@@ -59,7 +60,7 @@ fn check_machine_code<T: Float>(
     let (target, ptxas) = (SmTarget::parse(gpu).unwrap(), ptxas.clone());
     let device = Double::new(&Idle::new(target.info()), instruction).watching(move |kernel| {
         let ptx = target.ptx(kernel)?.text;
-        let copy = if instruction == "wgmma" {
+        let copy = if target.info().has_copy_engine {
             "cp.async.bulk"
         } else {
             "cp.async.cg"
@@ -83,5 +84,30 @@ fn large_products_use_the_tensor_cores_and_spill_nothing() {
         check_machine_code::<f64>(&ptxas, "sm_90", SQUARE, "m16n8k4");
         check_machine_code::<bf16>(&ptxas, "sm_80", SQUARE, "f32.bf16.bf16.f32");
         check_machine_code::<f64>(&ptxas, "sm_80", SQUARE, "m8n8k4");
+    }
+}
+
+#[test]
+fn attention_on_hopper_spills_a_few_registers_at_most() {
+    const MAX_SPILLED_BYTES: u32 = 16;
+
+    if let Some(ptxas) = Ptxas::new() {
+        let target = SmTarget::parse("sm_90").unwrap();
+        let device = Double::new(&Idle::new(target.info()), "attention").watching(move |kernel| {
+            let ptx = target.ptx(kernel)?.text;
+            let log = ptxas.assemble(&ptx, "sm_90")?.log;
+            let (before, _) = log.split_once(" bytes spill stores").unwrap();
+            let spilled: u32 = before.rsplit(' ').next().unwrap().parse().unwrap();
+            assert!(
+                ptx.contains("wgmma") && spilled <= MAX_SPILLED_BYTES,
+                "{log}"
+            );
+            Ok(())
+        });
+        for dim in [64, 128] {
+            let [x, mut out] =
+                [(); 2].map(|()| Array::<f16, 4>::zeros(&device, [1, 32, 4096, dim]).unwrap());
+            attention(&mut out, &x, &x, &x, Attention::CAUSAL).unwrap();
+        }
     }
 }

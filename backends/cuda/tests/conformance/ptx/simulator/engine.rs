@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use super::thread::word;
 
 /// What stands for the driver's encoding of a tensor map: the buffer's address, a matrix's rows, columns
-/// and pitch in halves, and the rows of a box.
-pub fn encode(fields: [u64; 5]) -> Vec<u8> {
+/// and pitch in elements, the size of one, a box's rows and columns, and whether it is swizzled.
+pub fn encode(fields: [u64; 8]) -> Vec<u8> {
     let mut bytes = Vec::from_iter(fields.into_iter().flat_map(u64::to_le_bytes));
     bytes.resize(128, 0);
     bytes
@@ -16,8 +16,8 @@ pub fn encode(fields: [u64; 5]) -> Vec<u8> {
 struct Barrier {
     phase: u64,
     expected: Option<usize>,
-    /// The halves that are on their way, and where to.
-    arriving: Vec<(usize, [u8; 2])>,
+    /// The bytes that are on their way, and where to.
+    arriving: Vec<(usize, u8)>,
 }
 
 /// The barriers, by their addresses.
@@ -38,22 +38,27 @@ impl Engine {
         assert_eq!(self.barrier(barrier).expected.replace(bytes), None);
     }
 
-    /// A box has rows of 128 bytes, whose vectors are permuted by three bits of their address.
+    /// A swizzled box has rows of 128 bytes, whose vectors are permuted by three bits of their address.
     pub fn copy(&mut self, to: usize, map: &[u8], [left, top, vectors]: [u64; 3], barrier: u64) {
-        let [start, rows, cols, pitch, box_rows] =
-            [0, 1, 2, 3, 4].map(|at| word(&map[8 * at..][..8]));
-        assert!(to.is_multiple_of(128) && (start | (2 * pitch) | (2 * left)).is_multiple_of(16));
-        assert!((left | top | vectors) < 1 << 31 && rows > 0 && cols > 0 && box_rows <= 256);
-        for at in 0..64 * box_rows {
-            let (row, col, mut half) = (top + at / 64, left + at % 64, [0; 2]);
+        let [start, rows, cols, pitch, size, box_rows, box_cols, swizzle] =
+            std::array::from_fn(|at| word(&map[8 * at..][..8]));
+        assert!((left | top | vectors) < 1 << 31 && rows > 0 && cols > 0);
+        assert!(box_rows.max(box_cols) <= 256);
+        let [left, cols, pitch, width] = [left, cols, pitch, box_cols].map(|it| it * size);
+        assert!(to.is_multiple_of(128) && (start | pitch | left | width).is_multiple_of(16));
+        assert!(swizzle == 0 || width == 128);
+        for at in 0..width * box_rows {
+            let (row, col, mut byte) = (top + at / width, left + at % width, 0);
             if row < rows && col < cols {
-                let from = start + 16 * vectors + 2 * (row * pitch + col);
+                let from = start + 16 * vectors + row * pitch + col;
                 // SAFETY: the kernel's matrices are within its buffers.
-                half = unsafe { *std::ptr::with_exposed_provenance(from as usize) };
+                byte = unsafe { *std::ptr::with_exposed_provenance(from as usize) };
             }
-            let address = to + 2 * at as usize;
-            let swizzled = address ^ (address >> 7 & 7) << 4;
-            self.barrier(barrier).arriving.push((swizzled, half));
+            let address = to + at as usize;
+            let flipped = swizzle as usize * ((address >> 7 & 7) << 4);
+            self.barrier(barrier)
+                .arriving
+                .push((address ^ flipped, byte));
         }
     }
 
@@ -61,10 +66,10 @@ impl Engine {
     pub fn wait(&mut self, barrier: u64, parity: u64, shared: &mut [u8]) {
         let barrier = self.barrier(barrier);
         if barrier.phase % 2 == parity {
-            assert_eq!(barrier.expected.take(), Some(2 * barrier.arriving.len()));
+            assert_eq!(barrier.expected.take(), Some(barrier.arriving.len()));
             barrier.phase += 1;
-            for (to, half) in barrier.arriving.drain(..) {
-                shared[to..][..2].copy_from_slice(&half);
+            for (to, byte) in barrier.arriving.drain(..) {
+                shared[to] = byte;
             }
         }
     }

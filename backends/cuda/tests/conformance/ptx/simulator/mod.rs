@@ -84,7 +84,10 @@ unsafe impl Device for Simulator {
                 rows,
                 cols,
                 pitch,
-                map.box_rows.into(),
+                map.element.bytes(),
+                map.box_shape[0].into(),
+                map.box_shape[1].into(),
+                map.is_swizzled().into(),
             ]));
         }
         assert_eq!(params.len(), module.param_bytes);

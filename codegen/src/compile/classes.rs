@@ -7,6 +7,7 @@ use gridlane_ir::analysis::ranges::Ranges;
 use gridlane_ir::ir::*;
 use gridlane_ir::target::{DeviceInfo, VECTOR_BYTES};
 use gridlane_ir::tile::copy::Copy;
+use serde::{Deserialize, Serialize};
 
 use super::{Groups, Request, Source};
 use crate::gpu::{Assumptions, ExtentClass, Size, atomics, lookup_tables};
@@ -23,6 +24,7 @@ const LEAST_EXTENTS: [usize; 5] = [1024, 256, 128, 32, 9];
 const SMALL_SIZES: [u64; 3] = [1 << 10, 8 << 10, 32 << 10];
 
 /// What of a kernel bears on its classes.
+#[derive(Serialize, Deserialize)]
 pub struct Classifier {
     /// For each parameter, what must divide it for the accesses to be aligned as vectors.
     divisors: Vec<u64>,
@@ -37,13 +39,14 @@ pub struct Classifier {
     copyable: Vec<(MemoryId, Length)>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 enum Length {
     /// That of this buffer of the launch.
     OfBuffer(usize),
     Bytes(u64),
 }
 
+#[derive(Serialize, Deserialize)]
 struct LoopBounds {
     label: Label,
     /// The loop around it, by its position.

@@ -22,7 +22,7 @@ pub use generalise::Generaliser;
 pub use geometry::{Extent, Geometry, Groups};
 pub use key::Key;
 pub use source::Source;
-pub use specialised::{Simplified, Specialised};
+pub use specialised::Specialised;
 pub use variables::load_variables;
 pub use variant::Variant;
 
@@ -83,8 +83,7 @@ fn specialise(source: &Source, info: &DeviceInfo, request: &Request) -> Result<(
         ));
     }
     let constants = constants(source, info, request, &groups);
-    let simplified = Simplified::new(source, &constants, info)?;
-    let specialised = Specialised::new(source, constants, simplified);
+    let specialised = Specialised::new(source, constants, info)?;
     let key = specialised.key(source, info, request, &groups);
     Ok((specialised, key))
 }

@@ -1,5 +1,7 @@
 //! Finds a launch's facts, and builds the variant that relies on them.
 
+use std::sync::OnceLock;
+
 use gridlane_ir::abi::{Logs, WordLayout};
 use gridlane_ir::analysis::interval::Interval;
 use gridlane_ir::analysis::ranges::{self, Facts, Ranges};
@@ -22,41 +24,13 @@ use crate::schedule::{self, Choice, Estimate, Scheduler};
 /// The size of kernel past which the interior gets no copy of its own.
 const MAX_SPLIT: usize = 4000;
 
-/// What the passes make of a kernel once its constants are fixed. It does not depend on any size.
+/// A kernel with its constants fixed, and what it takes to find a launch's key. It does not depend on any size.
 #[derive(Serialize, Deserialize)]
-pub struct Simplified {
-    ir: Kernel,
-    /// The contents of the buffers that follow the user's.
-    tables: Vec<Vec<u8>>,
-}
-
-impl Simplified {
-    pub fn new(source: &Source, constants: &Constants, info: &DeviceInfo) -> Result<Self> {
-        source.check_features(info)?;
-        dump("lowering", &source.ir);
-        let stages = pipeline::specialising();
-        let (first, rest) = stages.split_at(1);
-        let mut cx = Specialising {
-            constants,
-            has_registers: info.strategy == Strategy::Gpu,
-            tables: Vec::new(),
-        };
-        let mut ir = run(first, widen_barriers(&source.ir, info)?, &mut cx)?;
-        check_shared(&ir.header, info)?;
-        if info.strategy != Strategy::Verbatim {
-            ir = run(rest, ir, &mut cx)?;
-        }
-        check_arguments(&ir.header, info)?;
-        let tables = cx.tables;
-        Ok(Self { ir, tables })
-    }
-}
-
-/// A kernel with its constants fixed, and what it takes to find a launch's key.
 pub struct Specialised {
     pub constants: Constants,
     ir: Kernel,
-    definitions: HandleMap<Value, Expr>,
+    #[serde(skip)]
+    definitions: OnceLock<HandleMap<Value, Expr>>,
     /// The contents of the buffers that follow the user's.
     tables: Vec<Vec<u8>>,
     /// The comparisons that a launch may decide, and those of them that are not on an item's position.
@@ -68,8 +42,8 @@ pub struct Specialised {
 }
 
 impl Specialised {
-    pub fn new(source: &Source, constants: Constants, simplified: Simplified) -> Self {
-        let Simplified { ir, tables } = simplified;
+    pub fn new(source: &Source, constants: Constants, info: &DeviceInfo) -> Result<Self> {
+        let (ir, tables) = simplify(source, &constants, info)?;
         let definitions = ir.definitions();
         let mut overflow_guards = guards::of_overflow(&ir, &definitions);
         overflow_guards.extend(guards::of_copies(&ir, |copy| copy.is_short));
@@ -84,16 +58,20 @@ impl Specialised {
             edge_guards.extend(guards::of_copies(&ir, |copy| copy.is_whole));
             guards = [&overflow_guards[..], &edge_guards].concat();
         }
-        Self {
+        Ok(Self {
             constants,
             edge_guards,
             classifier: Classifier::new(&ir, &definitions, source, &tables),
-            definitions,
+            definitions: definitions.into(),
             guards,
             overflow_guards,
             tables,
             ir,
-        }
+        })
+    }
+
+    fn definitions(&self) -> &HandleMap<Value, Expr> {
+        self.definitions.get_or_init(|| self.ir.definitions())
     }
 
     pub fn key(
@@ -159,7 +137,7 @@ impl Specialised {
             }
             _ => None,
         };
-        let ranges = ranges::analyse(&self.ir, &self.definitions, &input);
+        let ranges = ranges::analyse(&self.ir, self.definitions(), &input);
         Key {
             facts: ranges.facts(&self.ir, &self.guards),
             has_partial_groups: true,
@@ -213,7 +191,7 @@ impl Specialised {
             Input::GroupCount(axis) => Some(Interval::exactly(counts[axis].into())),
             _ => None,
         };
-        ranges::analyse(&self.ir, &self.definitions, &input)
+        ranges::analyse(&self.ir, self.definitions(), &input)
     }
 
     fn large_buffers(&self, request: &Request) -> HandleSet<MemoryId> {
@@ -347,6 +325,30 @@ impl Specialised {
         let interior = key.interior.as_ref().map(|facts| optimise(facts, false));
         (optimise(&key.facts, key.has_partial_groups), interior)
     }
+}
+
+/// What the passes make of a kernel once its constants are fixed, and the contents of its tables.
+fn simplify(
+    source: &Source,
+    constants: &Constants,
+    info: &DeviceInfo,
+) -> Result<(Kernel, Vec<Vec<u8>>)> {
+    source.check_features(info)?;
+    dump("lowering", &source.ir);
+    let stages = pipeline::specialising();
+    let (first, rest) = stages.split_at(1);
+    let mut cx = Specialising {
+        constants,
+        has_registers: info.strategy == Strategy::Gpu,
+        tables: Vec::new(),
+    };
+    let mut ir = run(first, widen_barriers(&source.ir, info)?, &mut cx)?;
+    check_shared(&ir.header, info)?;
+    if info.strategy != Strategy::Verbatim {
+        ir = run(rest, ir, &mut cx)?;
+    }
+    check_arguments(&ir.header, info)?;
+    Ok((ir, cx.tables))
 }
 
 fn check_shared(header: &Header, info: &DeviceInfo) -> Result<()> {

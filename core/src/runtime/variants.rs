@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use gridlane_codegen::compile::{
-    Generaliser, Geometry, Groups, Key, Request, Simplified, Source, Specialised, constants,
+    Generaliser, Geometry, Groups, Key, Request, Source, Specialised, constants,
 };
 use gridlane_codegen::gpu::Schedule;
 use gridlane_ir::passes::specialise::Constants;
@@ -84,14 +84,13 @@ impl<P: Send + Sync> Variants<P> {
 
 impl<P> Family<P> {
     fn new(source: &Source, constants: Constants, info: &DeviceInfo) -> Result<Self> {
-        let simplify = || {
-            tracing::debug!(kernel = source.header().name, "specialising a kernel");
-            Simplified::new(source, &constants, info)
-        };
         let inputs = Inputs::of(source, info).and(&constants);
-        let (simplified, inputs) = inputs.load_or_make(simplify)?;
+        let (specialised, inputs) = inputs.load_or_make(|| {
+            tracing::debug!(kernel = source.header().name, "specialising a kernel");
+            Specialised::new(source, constants, info)
+        })?;
         Ok(Self {
-            specialised: Specialised::new(source, constants, simplified),
+            specialised,
             inputs,
             generaliser: Mutex::default(),
             variants: Memo::default(),

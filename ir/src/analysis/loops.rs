@@ -11,6 +11,8 @@
 //! It expects the form that [`simplify`](crate::passes::simplify) leaves, in which a loop's exit tests
 //! are at the top level of its body.
 
+use serde::{Deserialize, Serialize};
+
 use crate::ir::*;
 
 /// A loop, and what is known of it.
@@ -31,7 +33,7 @@ pub struct Loop<'a> {
 }
 
 /// A loop variable that goes up by the same amount in each iteration, wrapping.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Induction {
     /// The loop's parameter.
     pub variable: Value,

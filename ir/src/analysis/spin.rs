@@ -100,7 +100,7 @@ impl ExitSlice {
         region: &Region,
         yields_to: &[Value],
     ) -> bool {
-        let Exit { target, values, .. } = &region.exit;
+        let Exit { target, values, .. } = &*region.exit;
         let mut matters = match target.map(|label| (label, inner.get(label))) {
             None => self.hand_over(values, yields_to),
             Some((label, Some(results))) => {

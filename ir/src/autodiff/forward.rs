@@ -193,7 +193,7 @@ impl Forward<'_> {
             target,
             values,
             loc,
-        } = &region.exit;
+        } = &*region.exit;
         let Some(label) = *target else {
             return self.with_tangents(r, values, yields_to);
         };

@@ -216,16 +216,18 @@ pub enum MathFn2 {
 impl Expr {
     /// The values that it reads, in order.
     #[inline]
-    pub fn operands(self) -> SmallVec<[Value; 3]> {
+    pub fn operands(self) -> super::Values {
         match self {
             Self::Const(_) | Self::Input(_) => SmallVec::new(),
             Self::Unary(_, a) | Self::Math(_, a) | Self::Cast(_, a) | Self::Bitcast(_, a) => {
-                SmallVec::from_buf_and_len([a; 3], 1)
+                SmallVec::from_buf_and_len([a; 4], 1)
             }
             Self::Binary(_, a, b) | Self::Compare(_, a, b) | Self::Math2(_, a, b) => {
-                SmallVec::from_buf_and_len([a, b, b], 2)
+                SmallVec::from_buf_and_len([a, b, b, b], 2)
             }
-            Self::Fma(a, b, c) | Self::Select(a, b, c) => SmallVec::from_buf([a, b, c]),
+            Self::Fma(a, b, c) | Self::Select(a, b, c) => {
+                SmallVec::from_buf_and_len([a, b, c, c], 3)
+            }
         }
     }
 

@@ -13,8 +13,8 @@ pub type Values = SmallVec<[Value; 4]>;
 pub struct Region {
     /// The instructions.
     pub insts: Vec<Inst>,
-    /// What follows the last one.
-    pub exit: Exit,
+    /// What follows the last one. Kept in line, it would make every instruction half as large again.
+    pub exit: Box<Exit>,
 }
 
 /// How a [`Region`] ends.
@@ -260,12 +260,11 @@ macro_rules! list_operands {
 
 impl Op {
     /// The values that it reads, not counting those that its regions read.
+    #[inline]
     pub fn operands(&self) -> Values {
-        list_operands!(self, iter, |expr: &Expr| Values::from_slice(
-            &expr.operands()
-        ))
-        .copied()
-        .collect()
+        list_operands!(self, iter, |expr: &Expr| expr.operands())
+            .copied()
+            .collect()
     }
 
     /// The values that it reads, as [`Self::operands`] lists them. An access's index is the first.
@@ -274,13 +273,16 @@ impl Op {
     }
 
     /// Its regions.
+    #[inline]
     pub fn regions(&self) -> SmallVec<[&Region; 2]> {
         match self {
             Self::If {
                 then, otherwise, ..
-            } => smallvec![then, otherwise],
-            Self::Block { body, .. } | Self::Loop { body, .. } => smallvec![body],
-            _ => smallvec![],
+            } => SmallVec::from_buf([then, otherwise]),
+            Self::Block { body, .. } | Self::Loop { body, .. } => {
+                SmallVec::from_buf_and_len([body; 2], 1)
+            }
+            _ => SmallVec::new(),
         }
     }
 
@@ -403,7 +405,7 @@ impl Inst {
     /// Visits this instruction, and then those nested in it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Inst)) {
         visit(self);
-        for region in self.op.regions() {
+        for region in &self.op.regions() {
             region.walk(visit);
         }
     }

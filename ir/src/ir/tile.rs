@@ -151,17 +151,17 @@ impl TensorMap {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Word {
     /// The launch's word at this position.
-    Param(usize),
+    Param(u32),
     /// This number.
-    Const(u64),
+    Const(u32),
 }
 
 impl Word {
     /// Its value in a launch with these words.
     pub fn among(self, words: &[u64]) -> u64 {
         match self {
-            Self::Param(index) => words[index],
-            Self::Const(number) => number,
+            Self::Param(index) => words[index as usize],
+            Self::Const(number) => number.into(),
         }
     }
 }

@@ -91,7 +91,7 @@ impl Block<'_> {
             values: results.clone(),
             loc: Loc::default(),
         };
-        let exit = std::mem::replace(&mut region.exit, exit);
+        let exit = std::mem::replace(&mut *region.exit, exit);
         let old_results = std::mem::replace(&mut inst.results, results);
         if let Some(branch) = inst
             .op
@@ -107,7 +107,7 @@ impl Block<'_> {
                     .push(self.kernel.new_inst(op, one(result), inst.loc));
             }
             branch.insts.extend(rest);
-            branch.exit = exit;
+            *branch.exit = exit;
         }
     }
 }

@@ -6,12 +6,14 @@
 //! allocate m1, v0            =>    allocate m1, v0      ; m1 now has 128 elements
 //! ```
 
+use serde::{Deserialize, Serialize};
+
 use super::rewrite::{Pass, Rewriter, one, rewrite};
 use crate::ir::*;
 use crate::{Error, Result};
 
 /// What is fixed.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Constants {
     /// The workgroup's shape.
     pub workgroup: Vec<usize>,

@@ -36,7 +36,7 @@ fn visit(region: &mut Region, definitions: &HandleMap<Value, Expr>) {
                 definitions.constant(arm.exit.values[test.flag]) == Some(test.leaves_if.into())
             };
             if let Some(arm) = [then, otherwise].into_iter().find(settles) {
-                arm.exit = test.exit_from(arm, &inst.results);
+                *arm.exit = test.exit_from(arm, &inst.results);
             }
         }
     }

@@ -20,7 +20,7 @@ impl<'a> Printer<'a> {
         let scope = self.addresses.enter();
         region.insts.iter().try_for_each(|inst| self.inst(inst))?;
         self.addresses.leave(scope);
-        let Exit { target, values, .. } = &region.exit;
+        let Exit { target, values, .. } = &*region.exit;
         self.hand_over(
             target.map_or(yields_to, |label| self.targets[label]),
             values,

@@ -89,14 +89,14 @@ impl<'a> Survey<'a> {
 
     fn word(&self, value: Value) -> Option<Word> {
         match *self.definitions.get(value)? {
-            Expr::Const(number) => Some(Word::Const(number.bits())),
-            Expr::Input(Input::Param(index)) => Some(Word::Param(index)),
+            Expr::Const(number) => number.bits().try_into().ok().map(Word::Const),
+            Expr::Input(Input::Param(index)) => index.try_into().ok().map(Word::Param),
             // The mask that only tells what divides a word.
             Expr::Binary(BinaryOp::And, word, mask) => {
                 let Word::Param(index) = self.word(word)? else {
                     return None;
                 };
-                let divisor = self.cx.items.assumptions.divisors.get(index)?;
+                let divisor = self.cx.items.assumptions.divisors.get(index as usize)?;
                 let is_idle = self.definitions.constant(mask)?.bits() == divisor.wrapping_neg();
                 is_idle.then_some(Word::Param(index))
             }

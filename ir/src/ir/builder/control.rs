@@ -40,18 +40,26 @@ impl Builder {
         let values = values.into_iter().collect();
         Region {
             insts,
-            exit: exit.unwrap_or(Exit {
+            exit: Box::new(exit.unwrap_or(Exit {
                 target: None,
                 values,
                 loc: Loc::default(),
-            }),
+            })),
         }
     }
 
     /// Appends instructions that were written into a region of their own.
-    pub fn append(&mut self, insts: Vec<Inst>) {
-        if self.is_reachable() {
-            self.current.insts.extend(insts);
+    pub fn append(&mut self, mut insts: Vec<Inst>) {
+        if !self.is_reachable() {
+            return;
+        }
+        // Each enclosing call appends a helper's body again, so the longer list keeps its memory.
+        let earlier = &mut self.current.insts;
+        if earlier.len() < insts.len() {
+            insts.splice(..0, earlier.drain(..));
+            *earlier = insts;
+        } else {
+            earlier.extend(insts);
         }
     }
 

@@ -213,7 +213,7 @@ impl Parser<'_, '_> {
                 break;
             }
             if self.line.eat("break") {
-                region.exit = Exit {
+                *region.exit = Exit {
                     target: Some(handle(&mut self.line)?),
                     values: operation::trailing(&mut self.line)?,
                     loc: self.finish_line()?,

@@ -129,7 +129,7 @@ impl Fission<'_> {
                 start = at + 1;
             }
         }
-        let Exit { target, values, .. } = &region.exit;
+        let Exit { target, values, .. } = &*region.exit;
         let results = target.map(|label| self.constructs[label].results.clone());
         let receivers = results.as_deref().unwrap_or(receivers);
         self.parallel_region(

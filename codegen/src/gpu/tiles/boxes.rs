@@ -80,10 +80,10 @@ impl<'a> Survey<'a> {
             shape: [copy.shape[0], copy.pitch],
             ..*copy
         };
-        let may_fill = u64::from(cols) * copy.route.element.bytes() >= MIN_ROW_BYTES
-            && fills(&padded, self.kernel, self.ranges)
-            && (cols == pitch
-                || padding::is_unread(self.kernel, self.ranges, copy.route, [cols, pitch]));
+        let is_long = u64::from(cols) * copy.route.element.bytes() >= MIN_ROW_BYTES;
+        (is_long && cols <= pitch && fills(&padded, self.kernel, self.ranges)).then_some(())?;
+        let may_fill = cols == pitch
+            || padding::is_unread(self.kernel, self.ranges, copy.route, [cols, pitch]);
         may_fill.then_some([rows, pitch])
     }
 

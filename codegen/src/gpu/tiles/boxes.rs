@@ -13,7 +13,7 @@ use super::{padding, swizzle};
 use crate::gpu::Lowering;
 
 const MAX_BOX_SIDE: u32 = 256;
-/// The engine takes about as long over a shorter row, so the threads copy those faster.
+/// The engine's time goes by the number of rows, so threads are faster at shorter ones.
 const MIN_ROW_BYTES: u64 = 64;
 
 /// Tells which copies the engine can make.

@@ -127,8 +127,11 @@ fn carried_sums(stream: &Stream<'_>) -> Option<Values> {
 
 /// What makes a stream's copies.
 enum Engine {
-    /// With the memories of which they leave a part as it was.
-    Threads(Vec<Runs>, Vec<MemoryId>),
+    Threads {
+        runs: Vec<Runs>,
+        /// The memories that must start as zeros.
+        unfilled: Vec<MemoryId>,
+    },
     /// Hopper's, with a transaction barrier for each stage.
     Copy(Vec<Boxes>, MemoryId),
 }
@@ -141,8 +144,10 @@ impl Engine {
         } = *survey;
         let copies = || stream.copies.iter().map(|(_, copy)| copy);
         let Some(boxes) = copies().map(|it| survey.boxes(it)).collect() else {
-            let runs = copies().map(|it| Runs::of(it, ranges, cx));
-            return Self::Threads(runs.collect(), unfilled(stream, kernel, ranges));
+            return Self::Threads {
+                runs: copies().map(|it| Runs::of(it, ranges, cx)).collect(),
+                unfilled: unfilled(stream, kernel, ranges),
+            };
         };
         let barriers = b.memory("the copies' barriers", Space::Shared, 8, stages.into());
         by_first_thread(b, |b| {
@@ -157,7 +162,7 @@ impl Engine {
 
     fn start(&self, b: &mut Builder, copies: &[Copy], stage: Value) {
         match self {
-            Self::Threads(runs, _) => runs
+            Self::Threads { runs, .. } => runs
                 .iter()
                 .zip(copies)
                 .for_each(|(runs, copy)| runs.start(b, copy)),
@@ -246,14 +251,14 @@ impl Pipelining<'_> {
             let copies = Vec::from_iter(copies.iter().map(staged));
             pipeline.engine.start(b, &copies, stage);
         });
-        if let Engine::Threads(..) = pipeline.engine {
+        if let Engine::Threads { .. } = pipeline.engine {
             r.b.tile(TileOp::CommitRuns, &[], &[]);
         }
     }
 
     fn whole_loop(&mut self, r: &mut Rewriter<'_>, pipeline: &Pipeline<'_>) -> Values {
         let of_loop = &pipeline.stream.of_loop;
-        if let Engine::Threads(_, unfilled) = &pipeline.engine {
+        if let Engine::Threads { unfilled, .. } = &pipeline.engine {
             for &memory in unfilled {
                 let len = r.b.constant(r.b.header.memories[memory].len);
                 r.b.push(Op::Allocate { memory, len }, &[]);
@@ -301,7 +306,7 @@ impl Pipelining<'_> {
 
     /// Waits for this iteration's tiles, and refills the stage that every thread has finished with.
     fn next_stage(&mut self, r: &mut Rewriter<'_>, pipeline: &Pipeline<'_>, state: &[Value]) {
-        if let Engine::Threads(..) = pipeline.engine {
+        if let Engine::Threads { .. } = pipeline.engine {
             r.b.tile(TileOp::AwaitRuns(pipeline.lead() as u8 - 1), &[], &[]);
         }
         r.b.barrier();

@@ -48,8 +48,13 @@ pub(super) fn count(
 }
 
 pub fn is_pipelined(kernel: &Kernel) -> bool {
-    let starts_runs = |inst: &Inst| inst.op.tile() == Some(TileOp::CommitRuns);
-    kernel.multiplies_by_warpgroups() || kernel.body.any(&starts_runs)
+    let starts_copies = |inst: &Inst| {
+        matches!(
+            inst.op.tile(),
+            Some(TileOp::CommitRuns | TileOp::CopyBox(_))
+        )
+    };
+    kernel.multiplies_by_warpgroups() || kernel.body.any(&starts_copies)
 }
 
 /// Whether a pipelined kernel has so few resident threads that each may take the most registers.

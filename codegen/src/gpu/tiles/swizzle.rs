@@ -32,6 +32,7 @@ pub fn pitches(kernel: &Kernel) -> HandleMap<MemoryId, u32> {
             seen.push((factor.memory, pitch.map_or(0, |it| it.bits() as u32)));
         }
         Some(TileOp::LoadRows(rows)) => seen.push((rows.memory, rows.pitch)),
+        // The engine swizzles only slabs. A pitch of 0 agrees with none, so any other box keeps its memory plain.
         Some(TileOp::CopyBox(BoxCopy { to, map, .. })) => {
             let [rows, cols] = map.box_shape;
             let is_slab = map.element.is_half()

@@ -66,6 +66,7 @@ fn check_machine_code<T: Float>(
             "cp.async.cg"
         };
         assert!(ptx.contains(instruction) && ptx.contains(copy), "{ptx}");
+        assert!(ptx.contains(".minnctapersm"), "{ptx}");
         let log = ptxas.assemble(&ptx, gpu)?.log;
         assert!(
             log.contains(" 0 bytes spill stores") && !log.contains("Performance Loss"),

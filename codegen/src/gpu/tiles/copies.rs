@@ -59,11 +59,7 @@ impl Runs {
     pub fn of(copy: &Copy, ranges: &Ranges, cx: &Lowering<'_>) -> Self {
         let (bytes, from) = (copy.route.element.bytes(), copy.from);
         let is_row_major = ranges.of(from.strides[1]).and_then(|it| it.single()) == Some(1);
-        let len =
-            match is_row_major && are_multiples(ranges, &[copy.shape[1]], VECTOR_BYTES / bytes) {
-                true => VECTOR_BYTES / bytes,
-                false => 1,
-            };
+        let vector = VECTOR_BYTES / bytes;
         let indexes = [
             copy.start,
             copy.pitch,
@@ -71,8 +67,17 @@ impl Runs {
             from.strides[0],
             copy.corner[1],
         ];
-        let is_aligned =
-            len == 1 || cx.items.assumptions.aligned && are_multiples(ranges, &indexes, len);
+        let aligns_vectors =
+            cx.items.assumptions.aligned && are_multiples(ranges, &indexes, vector);
+        // Single elements in the background are better than vectors that the thread must wait for.
+        let prefers_vectors = aligns_vectors || bytes < MIN_RUN_BYTES || !has_background_copies(cx);
+        let has_vectors = is_row_major && are_multiples(ranges, &[copy.shape[1]], vector);
+        let len = if has_vectors && prefers_vectors {
+            vector
+        } else {
+            1
+        };
+        let is_aligned = len == 1 || aligns_vectors;
         Self {
             threads: cx.mapping().threads() as u32,
             axis: is_row_major.into(),

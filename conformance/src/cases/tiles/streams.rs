@@ -222,7 +222,7 @@ fn check_columns<T: Number>(device: &AnyDevice) -> Checked {
         own.map(|at| (at % cols / 64 + at / cols % 8) as i32 * values[at])
             .sum::<i32>()
     };
-    for padding in [0, 16] {
+    for padding in [0, 1, 16] {
         weigh_columns(&mut out, &x, padding).launch_groups(2)?;
         elements(out.to_vec()?, (0..128).map(sum))?;
     }
